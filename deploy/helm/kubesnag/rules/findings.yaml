@@ -1,0 +1,55 @@
+{{- /* One alert for each signal. kubesnag has applied the thresholds already, so there is no `for`. */}}
+{{- $signals := list
+  (dict "alert" "KubesnagPodStuckTerminating" "signal" "pod_terminating"
+    "summary" "A pod is stuck terminating." "state" "stuck terminating")
+  (dict "alert" "KubesnagNodeNotReady" "signal" "node_not_ready" "aboutNode" true
+    "summary" "A node is not ready." "state" "not ready")
+  (dict "alert" "KubesnagPodChurn" "signal" "pod_churn"
+    "summary" "A workload keeps replacing its pods." "state" "replacing its pods")
+  (dict "alert" "KubesnagMultiAttach" "signal" "multi_attach"
+    "summary" "A pod cannot start because its volume is attached elsewhere." "state" "waiting for a volume that is attached elsewhere")
+  (dict "alert" "KubesnagVolumeAffinityConflict" "signal" "volume_affinity"
+    "summary" "A pod cannot be scheduled where its volumes are." "state" "unschedulable where its volumes are")
+  (dict "alert" "KubesnagDrainStuck" "signal" "drain_stuck" "aboutNode" true
+    "summary" "A node drain is making no progress." "state" "stuck draining")
+}}
+{{- $teamLabels := include "kubesnag.teamLabels" . | fromJsonArray }}
+{{- range $signals }}
+{{- $alert := get $.Values.alerts .alert }}
+{{- if $alert.enabled }}
+{{- $by := concat $.Values.prometheusRule.clusterLabels (list "incident" "signal" "cause" "severity" "kind" "name") $teamLabels }}
+{{- $findings := printf "max_over_time(kubesnag_finding_age_seconds{signal=%q}[%s])" .signal $alert.lookBack }}
+
+- alert: {{ .alert }}
+  {{- if .aboutNode }}
+  # A node has no namespace: any on the series is the exporter's own.
+  expr: |
+    max by ({{ join ", " $by }}) (
+      {{ $findings }}
+    )
+  {{- else }}
+  # Without honor_labels, the finding's namespace arrives as exported_namespace.
+  expr: |
+    max by ({{ append $by "namespace" | join ", " }}) (
+      label_replace(
+        {{ $findings }},
+        "namespace", "$1", "exported_namespace", "(.+)"
+      )
+    )
+  {{- end }}
+  {{- include "kubesnag.alertLabels" (list $ $alert dict) }}
+  annotations:
+    summary: {{ .summary }}
+    description: >-
+      << $labels.kind >> {{ if not .aboutNode }}<< $labels.namespace >>/{{ end }}<< $labels.name >> has been {{ .state }}
+      for << $value | humanizeDuration >> (cause: << $labels.cause >>).
+      <<- if eq $labels.severity "info" >> It is part of incident << $labels.incident >>.
+      <<- else >><< with printf `count by (signal, cause) (group by (signal, cause, kind, namespace, exported_namespace, name)
+      (max_over_time(kubesnag_finding_age_seconds{severity="info", incident=%q, {{ include "kubesnag.clusterMatchers" $ }}}[{{ $alert.lookBack }}])))`
+      $labels.incident {{ include "kubesnag.clusterValues" $ }} | query | sortByLabel "cause" | sortByLabel "signal" >>
+      Incident << $labels.incident >> also holds
+      << range $i, $rest := . >><< if $i >>, << end >><< $rest.Value >> << $rest.Labels.signal >> (<< $rest.Labels.cause >>)<< end >>.
+      <<- end >><< end >>
+    runbook_url: {{ include "kubesnag.runbook" (list $ (print .alert ".md#<< $labels.cause >>")) }}
+{{- end }}
+{{- end }}

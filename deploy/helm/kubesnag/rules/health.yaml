@@ -1,0 +1,64 @@
+{{- $cluster := join ", " .Values.prometheusRule.clusterLabels }}
+{{- with .Values.alerts.KubesnagWatchStale }}
+{{- if .enabled }}
+{{- $up := printf "max_over_time(kubesnag_watch_up{%s}[%s])" (include "kubesnag.clusterMatchers" $) .lookBack }}
+
+- alert: KubesnagWatchStale
+  # A forbidden resource is a choice or a slip in RBAC, and can wait. Without pods nothing works.
+  expr: |
+    count by ({{ $cluster }}) (
+      max by ({{ $cluster }}, resource) (max_over_time(kubesnag_watch_up{resource=~"{{ join "|" .blind.resources }}"}[{{ .lookBack }}])) == 0
+      unless on ({{ $cluster }}, resource)
+      max_over_time(kubesnag_watch_forbidden{resource!="pods"}[{{ .lookBack }}]) == 1
+    )
+  for: {{ .blind.for }}
+  {{- include "kubesnag.alertLabels" (list $ . (dict "severity" .blind.severity "incident" "Kubesnag")) }}
+  annotations:
+    summary: No kubesnag replica can see the cluster.
+    description: >-
+      No replica can watch
+      << range $i, $watch := printf `max by (resource) ({{ $up }}) == 0` {{ include "kubesnag.clusterValues" $ }} | query | sortByLabel "resource" >>
+      <<- if $i >>, << end >><< $watch.Labels.resource >><< end >>.
+      New failures go unreported, and current findings may be out of date.
+    runbook_url: {{ include "kubesnag.runbook" (list $ "KubesnagWatchStale.md") }}
+
+- alert: KubesnagWatchStale
+  # Gives way to the rule above, so that a cluster has one such alert.
+  expr: |
+    count by ({{ $cluster }}) (max_over_time(kubesnag_watch_up[{{ .lookBack }}]) == 0)
+    unless on ({{ $cluster }})
+    ALERTS{alertname="KubesnagWatchStale", alertstate="firing", severity="{{ .blind.severity }}"}
+  for: {{ .partial.for }}
+  {{- include "kubesnag.alertLabels" (list $ . (dict "severity" .partial.severity "incident" "Kubesnag")) }}
+  annotations:
+    summary: kubesnag sees only part of the cluster.
+    description: >-
+      At least one replica cannot watch
+      << range $i, $watch := printf `min by (resource) ({{ $up }}) == 0` {{ include "kubesnag.clusterValues" $ }} | query | sortByLabel "resource" >>
+      <<- if $i >>, << end >><< $watch.Labels.resource >><< end >>.
+    runbook_url: {{ include "kubesnag.runbook" (list $ "KubesnagWatchStale.md") }}
+{{- end }}
+{{- end }}
+
+{{- with .Values.alerts.KubesnagDown }}
+{{- if .enabled }}
+
+- alert: KubesnagDown
+  # Clusters that had a kubesnag, less those that have one now; absent() would lose the cluster.
+  # kubesnag_build_info covers a job of any name, and vector(1) one that was never scraped.
+  expr: |
+    (
+      group by ({{ $cluster }}) (
+        max_over_time(up{job=~{{ quote .job }}}[{{ .forgetAfter }}]) or max_over_time(kubesnag_build_info[{{ .forgetAfter }}])
+      )
+      or on () vector(1)
+    )
+    unless on ({{ $cluster }}) (up{job=~{{ quote .job }}} == 1 or kubesnag_build_info)
+  for: {{ .for }}
+  {{- include "kubesnag.alertLabels" (list $ . (dict "severity" .severity "incident" "Kubesnag")) }}
+  annotations:
+    summary: Prometheus cannot scrape any kubesnag replica.
+    description: No replica has answered for {{ .for }}. Until one does, stuck failures go unreported, and resolved kubesnag alerts prove nothing.
+    runbook_url: {{ include "kubesnag.runbook" (list $ "KubesnagDown.md") }}
+{{- end }}
+{{- end }}

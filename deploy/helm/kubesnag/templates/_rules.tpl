@@ -1,0 +1,41 @@
+{{/*
+The rules, from the files in rules/. Those write Prometheus' own templates as << and >>,
+since Helm would take the usual braces for itself.
+*/}}
+{{- define "kubesnag.rules" -}}
+{{- range list "findings" "trends" "health" }}
+{{- tpl ($.Files.Get (printf "rules/%s.yaml" .)) $ | replace "<<" "{{" | replace ">>" "}}" | trimSuffix "\n" }}
+{{- end }}
+{{- end }}
+
+{{/* The names that kubesnag gives to copied labels, as a JSON array. */}}
+{{- define "kubesnag.teamLabels" -}}
+{{- $names := list }}
+{{- range concat .Values.copyLabels.pod .Values.copyLabels.namespace .Values.copyLabels.node }}
+{{- $names = append $names (print "label_" (regexReplaceAll "[^a-zA-Z0-9_]" . "_")) }}
+{{- end }}
+{{- uniq $names | toJson }}
+{{- end }}
+
+{{/* A rule's labels. Takes the root, the alert's values, and the labels that the rule sets itself. */}}
+{{- define "kubesnag.alertLabels" -}}
+{{- with merge (dict) (index . 2) (index . 1).labels (index . 0).Values.prometheusRule.alertLabels }}
+  labels:
+    {{- range $name, $value := . }}
+    {{ $name }}: {{ quote $value }}
+    {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes the root and a file of the runbooks. */}}
+{{- define "kubesnag.runbook" -}}
+{{- printf "%s/%s" (trimSuffix "/" (index . 0).Values.runbookBaseUrl) (index . 1) | quote }}
+{{- end }}
+
+{{/* A printf format and its arguments, which keep an annotation's query within the alert's cluster. */}}
+{{- define "kubesnag.clusterMatchers" -}}
+{{ join "=%q, " .Values.prometheusRule.clusterLabels }}=%q
+{{- end }}
+{{- define "kubesnag.clusterValues" -}}
+$labels.{{ join " $labels." .Values.prometheusRule.clusterLabels }}
+{{- end }}

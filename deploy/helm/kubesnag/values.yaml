@@ -1,0 +1,208 @@
+# No image is published: build the Dockerfile, push it, and name it here.
+image:
+  repository: kubesnag
+  tag: ""     # the chart's appVersion when empty
+  digest: ""  # wins over the tag
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+nameOverride: ""
+fullnameOverride: ""
+
+# Replicas are independent and agree. Two survive the loss of a node.
+replicas: 2
+
+resources:
+  requests:
+    cpu: 10m
+    memory: 64Mi
+  limits:
+    memory: 192Mi
+
+rbac:
+  create: true
+  # Roles in place of a ClusterRole. Without nodes and volumes, only churn and stuck pods are found.
+  namespaced: false
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+# Empty means every namespace, or the release's own when rbac.namespaced is set.
+namespaces: []
+excludeNamespaces: []
+
+# When trouble becomes a finding, for rules and push alike. Unset keys keep these defaults.
+thresholds: {}
+  # terminatingAfter: 5m
+  # notReadyAfter: 5m
+  # nodeTransitionAfter: 15m
+  # massOutageAfter: 2m
+  # multiAttachAfter: 3m
+  # forceDetachAfter: 8m
+  # pendingAfter: 5m
+  # drainAfter: 15m
+  # stormPods: 10
+  # stormWindow: 1m
+  # stormQuiet: 5m
+  # wastedWithin: 2m
+  # slowLoopWindow: 1h
+
+# Label keys to copy onto findings and alerts. example.com/team becomes label_example_com_team.
+copyLabels:
+  pod: []
+  namespace: []
+  node: []
+
+log:
+  level: info
+  format: text
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+web:
+  port: 10187
+  externalUrl: ""
+  tls:
+    # A Secret with tls.crt and tls.key. Turns on HTTPS, for the probes and the ServiceMonitor too.
+    secretName: ""
+    # What the ServiceMonitor trusts: this key of that Secret, and a name in the certificate.
+    caKey: ca.crt
+    serverName: ""  # SERVICE.NAMESPACE.svc when empty
+  token:
+    # A Secret with the token that every path but /livez and /readyz then demands.
+    secretName: ""
+    key: token
+
+service:
+  annotations: {}
+
+serviceMonitor:
+  enabled: false
+  # kube-prometheus-stack selects by `release: ITS_RELEASE_NAME`.
+  labels: {}
+  interval: 30s
+  scrapeTimeout: 10s
+  honorLabels: true
+  relabelings: []
+  metricRelabelings: []
+
+# Alerts through Prometheus. Use this or alertmanager.urls, never both.
+prometheusRule:
+  enabled: false
+  # kube-prometheus-stack selects by `release: ITS_RELEASE_NAME`.
+  labels: {}
+  interval: 30s
+  # Labels that tell one cluster from another. Every other target label is dropped.
+  clusterLabels: [cluster]
+  # Added to every alert.
+  alertLabels: {}
+
+# Alerts with no Prometheus.
+alertmanager:
+  # Every instance, not a Service in front of them.
+  urls: []
+  # Added to every alert, such as `cluster: prod`.
+  labels: {}
+  heartbeat: false
+  resend: 1m
+  staleAfter: 2m
+  # Credentials come from Secrets in the release's namespace.
+  ca:
+    secretName: ""
+    key: ca.crt
+  clientCertificate:
+    secretName: ""  # with tls.crt and tls.key
+  token:
+    secretName: ""
+    key: token
+  basicAuth:
+    secretName: ""
+    key: basic-auth  # holds user:password
+
+# An alert's runbook_url is this, then /ALERTNAME.md. Point it at your copy of docs/runbooks.
+runbookBaseUrl: docs/runbooks
+
+# `enabled` holds for rules and push. The other keys shape the rules only.
+alerts:
+  # A finding alert fires with its finding, and outlives it by lookBack, which bridges missed
+  # scrapes and restarts. Keep lookBack at three scrape intervals or more.
+  KubesnagPodStuckTerminating: {enabled: true, lookBack: 3m, labels: {}}
+  KubesnagNodeNotReady: {enabled: true, lookBack: 3m, labels: {}}
+  KubesnagMultiAttach: {enabled: true, lookBack: 3m, labels: {}}
+  KubesnagVolumeAffinityConflict: {enabled: true, lookBack: 3m, labels: {}}
+  KubesnagDrainStuck: {enabled: true, lookBack: 3m, labels: {}}
+  # Longer, because a restarted replica needs over two storm windows to see a storm again.
+  KubesnagPodChurn: {enabled: true, lookBack: 5m, labels: {}}
+  KubesnagClusterChurnHigh:
+    enabled: true
+    rateWindow: 2m
+    keepFiringFor: 5m
+    wasted: {perSecond: 1, for: 5m, severity: critical}
+    created: {perSecond: 5, for: 15m, severity: warning}
+    labels: {}
+  KubesnagNodeFlapping:
+    enabled: true
+    transitions: 5
+    window: 30m
+    keepFiringFor: 15m
+    severity: warning
+    labels: {}
+  KubesnagWatchStale:
+    enabled: true
+    lookBack: 3m
+    # No replica sees one of these resources.
+    blind: {resources: [pods, nodes], for: 3m, severity: critical}
+    # Any replica misses any resource.
+    partial: {for: 15m, severity: warning}
+    labels: {}
+  KubesnagDown:
+    enabled: true
+    job: .*kubesnag.*
+    for: 5m
+    # How long a cluster whose targets vanished is still expected back.
+    forgetAfter: 1d
+    severity: critical
+    labels: {}
+
+# ConfigMaps for Grafana's dashboard sidecar.
+dashboards:
+  enabled: false
+  namespace: ""
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+
+networkPolicy:
+  enabled: false
+  # Peers that may reach the listener. Empty lets anyone reach that one port.
+  from: []
+  # Empty leaves egress open. Rules here must cover the API server, and DNS and Alertmanager for push.
+  egress: []
+
+# Allows one replica down, and any that is unhealthy. Left out for a single replica.
+podDisruptionBudget:
+  enabled: true
+
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+# Replaces the default, which prefers different nodes and zones.
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+
+# On OpenShift, set runAsUser and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
