@@ -1,0 +1,41 @@
+//! A real Kubernetes control plane on loopback, and the programs around it.
+//!
+//! ```text
+//! Lab ─┬─ Cluster    etcd, API server, controller manager, scheduler: all real
+//!      ├─ StandIns   what kubelets and a CSI attacher would write
+//!      └─ Scene      one namespace with its own nodes, so scenarios can share a Lab
+//! Kubesnag           the binary under test
+//! Prometheus         a real one, scraping it
+//! ```
+//!
+//! Programs come from `PATH` (see `tests/tools`) and end when their owner is
+//! dropped. Objects are named as kubesnag names them: `Pod/shop/db-0`, `Node/n1`.
+
+// Each test or benchmark crate that includes the lab uses a part of it.
+#![allow(dead_code, unused_imports)]
+
+mod api;
+mod cluster;
+mod kubesnag;
+mod metrics;
+pub mod objects;
+mod port;
+mod process;
+mod prometheus;
+mod report;
+mod scene;
+mod stand_ins;
+mod wait;
+
+pub use api::{Api, ApiError, Object, http_agent, object_path};
+pub use cluster::{ADMIN_TOKEN, Cluster, ClusterOptions};
+pub use kubesnag::Kubesnag;
+pub use metrics::{Metrics, Sample};
+pub use objects::{Template, Volume};
+pub use port::Port;
+pub use process::Process;
+pub use prometheus::{Prometheus, PrometheusOptions};
+pub use report::{Finding, Preflight, Report, Risk};
+pub use scene::{Lab, Scene};
+pub use stand_ins::{NodeFault, PodFault, StandIns, VolumeFault};
+pub use wait::{Repeat, eventually, eventually_within, until};
