@@ -182,7 +182,7 @@ networkPolicy:
   # Empty leaves egress open. Rules here must cover the API server, and DNS and Alertmanager for push.
   egress: []
 
-# Allows one replica down, and any that is unhealthy. Left out for a single replica.
+# Lets a drain take one replica at a time, and an unhealthy one at once.
 podDisruptionBudget:
   enabled: true
 

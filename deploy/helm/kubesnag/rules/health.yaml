@@ -44,16 +44,17 @@
 {{- if .enabled }}
 
 - alert: KubesnagDown
-  # Clusters that had a kubesnag, less those that have one now; absent() would lose the cluster.
-  # kubesnag_build_info covers a job of any name, and vector(1) one that was never scraped.
+  {{- $answering := printf "(up{job=~%q} == 1 or kubesnag_build_info)" .job }}
+  {{- $named := printf "%s!=\"\"" (first $.Values.prometheusRule.clusterLabels) }}
+  # Each cluster that had a kubesnag and has none now, since absent() alone would lose the cluster.
+  # kubesnag_build_info covers a job of any name.
   expr: |
-    (
-      group by ({{ $cluster }}) (
-        max_over_time(up{job=~{{ quote .job }}}[{{ .forgetAfter }}]) or max_over_time(kubesnag_build_info[{{ .forgetAfter }}])
-      )
-      or on () vector(1)
+    group by ({{ $cluster }}) (
+      max_over_time(up{job=~{{ quote .job }}, {{ $named }}}[{{ .forgetAfter }}])
+      or max_over_time(kubesnag_build_info{ {{- $named }}}[{{ .forgetAfter }}])
     )
-    unless on ({{ $cluster }}) (up{job=~{{ quote .job }}} == 1 or kubesnag_build_info)
+    unless on ({{ $cluster }}) {{ $answering }}
+    or on () absent{{ $answering }}
   for: {{ .for }}
   {{- include "kubesnag.alertLabels" (list $ . (dict "severity" .severity "incident" "Kubesnag")) }}
   annotations:

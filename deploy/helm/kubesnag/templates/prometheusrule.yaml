@@ -1,7 +1,4 @@
 {{- if .Values.prometheusRule.enabled }}
-{{- if .Values.alertmanager.urls }}
-{{- fail "prometheusRule.enabled and alertmanager.urls would each send every alert, and page twice. Set only one." }}
-{{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

@@ -1,0 +1,15 @@
+{{- /* Values that are each valid, and wrong together. */}}
+{{- with .Values }}
+{{- if and .prometheusRule.enabled .alertmanager.urls }}
+{{- fail "prometheusRule.enabled and alertmanager.urls would each send every alert, and page twice. Set only one." }}
+{{- end }}
+{{- if and .alertmanager.heartbeat (not .alertmanager.urls) }}
+{{- fail "alertmanager.heartbeat is only ever pushed. Set alertmanager.urls too." }}
+{{- end }}
+{{- if and .alertmanager.token.secretName .alertmanager.basicAuth.secretName }}
+{{- fail "alertmanager.token and alertmanager.basicAuth both set the Authorization header. Set only one." }}
+{{- end }}
+{{- if and .rbac.namespaced (or .copyLabels.namespace .copyLabels.node) }}
+{{- fail "rbac.namespaced cannot read the labels of namespaces or nodes. Use copyLabels.pod." }}
+{{- end }}
+{{- end }}

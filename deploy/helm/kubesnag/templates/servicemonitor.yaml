@@ -1,0 +1,34 @@
+{{- if .Values.serviceMonitor.enabled -}}
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  {{- include "kubesnag.metadata" . | nindent 2 }}
+    {{- with .Values.serviceMonitor.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "kubesnag.selectorLabels" . | nindent 6 }}
+  endpoints:
+    - port: http
+      {{- pick .Values.serviceMonitor "interval" "scrapeTimeout" "honorLabels" "relabelings" "metricRelabelings" | toYaml | nindent 6 }}
+      {{- with .Values.web.tls }}
+      {{- if .secretName }}
+      scheme: https
+      tlsConfig:
+        # Prometheus dials each pod's address, which no certificate names.
+        serverName: {{ .serverName | default (printf "%s.%s.svc" (include "kubesnag.fullname" $) $.Release.Namespace) }}
+        {{- if .caKey }}
+        ca:
+          secret: {name: {{ quote .secretName }}, key: {{ quote .caKey }}}
+        {{- end }}
+      {{- end }}
+      {{- end }}
+      {{- with .Values.web.token }}
+      {{- if .secretName }}
+      authorization:
+        credentials: {name: {{ quote .secretName }}, key: {{ quote .key }}}
+      {{- end }}
+      {{- end }}
+{{- end }}

@@ -1,0 +1,19 @@
+# Generated from the Helm chart by deploy/generate. Do not edit.
+apiVersion: v1
+kind: Service
+metadata:
+  name: kubesnag
+  namespace: "kubesnag"
+  labels:
+    app.kubernetes.io/name: "kubesnag"
+    app.kubernetes.io/instance: "kubesnag"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: "kubesnag"
+    app.kubernetes.io/instance: "kubesnag"
+  ports:
+    - name: http
+      port: 10187
+      targetPort: http
+      appProtocol: http
