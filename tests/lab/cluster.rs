@@ -225,6 +225,7 @@ impl Cluster {
                 .arg(format!("--node-startup-grace-period={grace}s"))
                 .args(["--node-monitor-period=1s", "--node-eviction-rate=5"])
                 .args(["--kube-api-qps=100", "--kube-api-burst=200"])
+                .arg("--pvclaimbinder-sync-period=2s")
                 .arg("--flex-volume-plugin-dir=volume-plugins"),
         );
         manager.wait_until("the controller manager", |_| {

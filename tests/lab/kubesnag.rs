@@ -33,6 +33,14 @@ impl Kubesnag {
         "--wasted-within=10s",
     ];
 
+    /// [`Kubesnag::QUICK`] with these `--flag=value` added or put in place of its own.
+    pub fn quick_with<'a>(flags: &[&'a str]) -> Vec<&'a str> {
+        let name = |flag: &'a str| flag.split('=').next();
+        let replaced = |quick: &'a str| flags.iter().any(|flag| name(flag) == name(quick));
+        let kept = Self::QUICK.iter().filter(|quick| !replaced(quick));
+        kept.chain(flags).copied().collect()
+    }
+
     /// The binary, cut off from the caller's settings, proxies and own cluster.
     pub fn command() -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kubesnag"));

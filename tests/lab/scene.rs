@@ -89,9 +89,10 @@ impl Scene {
         name
     }
 
-    /// A template whose pods stay on this scene's nodes.
+    /// A template whose pods stay on this scene's nodes, and have 1 s to stop.
     pub fn app(&self, app: &str) -> Template {
-        Template::new(&self.name, app).spec(json!({"nodeSelector": {POOL: self.name}}))
+        Template::new(&self.name, app)
+            .spec(json!({"nodeSelector": {POOL: self.name}, "terminationGracePeriodSeconds": 1}))
     }
 
     /// Creates a workload or pod, and returns its pods once `count` of them run.

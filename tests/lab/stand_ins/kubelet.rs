@@ -75,10 +75,9 @@ impl Kubelets {
             return self.terminate(pod, fault);
         }
         let status = match (pod.text("/status/phase"), fault) {
-            ("Pending", Some(PodFault::Rejected(reason, message))) => json!({
-                "phase": "Failed", "reason": reason, "startTime": now(),
-                "message": format!("Pod was rejected: {message}"),
-            }),
+            ("Pending", Some(PodFault::Rejected(reason, message))) => {
+                return self.reject(pod, reason, message);
+            }
             ("Pending", _) if has_its_volumes(pod, node) => running(pod),
             ("Pending", _) if pod.items("/status/containerStatuses").is_empty() => {
                 let creating = json!({"waiting": {"reason": "ContainerCreating"}});
@@ -96,6 +95,14 @@ impl Kubelets {
             _ => return Ok(()),
         };
         self.set_status(pod, status)
+    }
+
+    fn reject(&self, pod: &Value, reason: &str, message: &str) -> Result<(), ApiError> {
+        let status = json!({"phase": "Failed", "reason": reason, "startTime": now(),
+            "message": format!("Pod was rejected: {message}")});
+        self.set_status(pod, status)?;
+        let event = objects::warning(pod, reason, message);
+        self.api.try_create(&event).map(drop)
     }
 
     fn terminate(&mut self, pod: &Value, fault: Option<&PodFault>) -> Result<(), ApiError> {
