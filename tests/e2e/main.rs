@@ -3,4 +3,8 @@
 #[path = "../lab/mod.rs"]
 mod lab;
 
+mod causes;
+mod counters;
+mod founding;
+mod incidents;
 mod stand_ins;

@@ -1,0 +1,183 @@
+//! `pod_churn`. Every scenario stops its loop when done, to leave the cores to the others.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Scenario, Stage};
+use crate::incidents::controlled_by;
+use crate::lab::{Api, Kubesnag, Object, PodFault, Repeat};
+
+/// Two wasted pods in each ten seconds: any loop here manages that on a busy machine.
+pub const FLAGS: &[&str] = &["--storm-window=10s", "--wasted-within=30s"];
+
+pub const SCENARIOS: &[Scenario] = &[
+    ("pressure", evictions_by_the_kubelet_are_node_pressure),
+    ("taint", a_toleration_that_runs_out_is_taint_eviction),
+    ("priority", victims_of_the_scheduler_are_preempted),
+    ("evictor", the_eviction_api_is_told_from_a_delete),
+    ("deleter", plain_deletes_are_deleted_young),
+    ("flapping", two_controllers_fighting_over_a_template_flap),
+    ("cron", failing_tasks_warn_about_their_cron_job),
+    ("slow", a_descheduler_makes_a_slow_loop),
+    ("batch", tasks_that_succeed_quickly_are_high_turnover),
+];
+
+const SECOND: Duration = Duration::from_secs(1);
+
+/// Before 1.26 no `DisruptionTarget` condition says why a pod was deleted.
+fn says_why_pods_are_deleted(stage: &Stage) -> bool {
+    stage.minor_version >= 26
+}
+
+#[track_caller]
+fn web_storms(stage: &Stage, cause: &str) {
+    let owner = stage.id("Deployment", "web");
+    stage.expect_alone(&format!("pod_churn/{cause}"), &owner, "critical");
+    stage.api.delete(&owner);
+}
+
+/// Runs the Deployment `web`, and does something to its running pod at each interval.
+fn harass_web(stage: &Stage, interval: Duration, act: fn(&Api, &Value)) -> Repeat {
+    stage.node("1");
+    stage.run(&stage.app("web").deployment(1), 1);
+    let scene = stage.scene.clone();
+    Repeat::every(interval, move || {
+        for pod in scene.pods("web") {
+            if pod["status"]["phase"] == "Running" && !pod.is_terminating() {
+                act(&scene.api, &pod);
+            }
+        }
+    })
+}
+
+fn evictions_by_the_kubelet_are_node_pressure(stage: &Stage) {
+    stage.node("1");
+    stage.pod_fault("web", Some(PodFault::Evicted));
+    stage.api.create(&stage.app("web").deployment(1));
+    web_storms(stage, "node_pressure");
+}
+
+fn a_toleration_that_runs_out_is_taint_eviction(stage: &Stage) {
+    if !says_why_pods_are_deleted(stage) {
+        return;
+    }
+    stage.taint(&stage.node("1"), "example.com/spot", "", "NoExecute");
+    let briefly = json!({"key": "example.com/spot", "operator": "Exists", "effect": "NoExecute",
+        "tolerationSeconds": 1});
+    let web = stage.app("web").spec(json!({"tolerations": [briefly]}));
+    stage.api.create(&web.deployment(1));
+    web_storms(stage, "taint_eviction");
+}
+
+fn victims_of_the_scheduler_are_preempted(stage: &Stage) {
+    if !says_why_pods_are_deleted(stage) {
+        return;
+    }
+    stage.node("1");
+    stage.run(&stage.app("web").deployment(2), 2);
+    let class = json!({"kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 1000});
+    stage.api.create(&class);
+    stage.pod_fault("urgent", Some(PodFault::Exits(0)));
+    let spec = json!({"priorityClassName": "urgent", "restartPolicy": "Never"});
+    let urgent = stage.app("urgent").cpu("8").spec(spec).pod();
+    let scene = stage.scene.clone();
+    scene.api.create(&urgent);
+    let _queue = Repeat::every(SECOND, move || {
+        let done = scene.api.get(&urgent.id())["status"]["phase"] == "Succeeded";
+        let victims = scene.pods("web");
+        if done
+            && victims
+                .iter()
+                .all(|pod| pod["status"]["phase"] == "Running")
+        {
+            scene.api.delete(&urgent.id());
+            scene.api.create(&urgent);
+        }
+    });
+    web_storms(stage, "preempted");
+}
+
+fn the_eviction_api_is_told_from_a_delete(stage: &Stage) {
+    if !says_why_pods_are_deleted(stage) {
+        return;
+    }
+    let _evictor = harass_web(stage, 2 * SECOND, |api, pod| drop(api.try_evict(pod)));
+    web_storms(stage, "evicted");
+}
+
+fn plain_deletes_are_deleted_young(stage: &Stage) {
+    let delete = |api: &Api, pod: &Value| drop(api.try_delete(&pod.id(), &Value::Null));
+    let _deleter = harass_web(stage, 2 * SECOND, delete);
+    web_storms(stage, "deleted_young");
+    stage.expect([]);
+}
+
+fn two_controllers_fighting_over_a_template_flap(stage: &Stage) {
+    let _fight = harass_web(stage, 2 * SECOND, |api, pod| {
+        let other = match pod.text("/metadata/annotations/config") {
+            "ours" => "theirs",
+            _ => "ours",
+        };
+        let template = json!({"metadata": {"annotations": {"config": other}}});
+        let _ = api.try_patch(
+            "Deployment/flapping/web",
+            &json!({"spec": {"template": template}}),
+        );
+    });
+    web_storms(stage, "template_flapping");
+}
+
+fn failing_tasks_warn_about_their_cron_job(stage: &Stage) {
+    stage.node("1");
+    stage.pod_fault("report", Some(PodFault::Exits(1)));
+    let mut job = stage.app("report").job(json!({"backoffLimit": 0}));
+    let cron_job = stage
+        .api
+        .create(&json!({"kind": "CronJob", "metadata": job["metadata"],
+        "spec": {"schedule": "0 0 1 1 *", "suspend": true, "jobTemplate": {"spec": job["spec"]}}}));
+    // A schedule cannot be faster than once a minute, so these runs are started by hand.
+    job["metadata"] = json!({"namespace": stage.name, "generateName": "report-",
+        "ownerReferences": [controlled_by(&cron_job)]});
+    let api = stage.api.clone();
+    let _runs = Repeat::every(2 * SECOND, move || drop(api.create(&job)));
+
+    stage.expect_alone("pod_churn/pods_failing", "CronJob/cron/report", "warning");
+}
+
+fn a_descheduler_makes_a_slow_loop(stage: &Stage) {
+    // The storm's windows keep their minutes, which this scenario does not last.
+    let flags = [
+        "--namespace=slow",
+        "--slow-loop-window=60s",
+        "--wasted-within=1s",
+    ];
+    let kubesnag = Kubesnag::serve(&stage.kubeconfig, &flags);
+    let _descheduler = harass_web(stage, 3 * SECOND, |api, pod| drop(api.try_evict(pod)));
+
+    let cause = match says_why_pods_are_deleted(stage) {
+        true => "evicted",
+        false => "deleted_young",
+    };
+    let expected = format!("pod_churn/{cause} Deployment/slow/web warning in Deployment/slow/web");
+    stage.expect_from(|| kubesnag.report(), [&expected]);
+}
+
+fn tasks_that_succeed_quickly_are_high_turnover(stage: &Stage) {
+    let kubesnag = Kubesnag::serve(
+        &stage.kubeconfig,
+        &["--namespace=batch", "--storm-window=4s"],
+    );
+    stage.node("1");
+    stage.pod_fault("render", Some(PodFault::Exits(0)));
+    let job = stage
+        .app("render")
+        .job(json!({"completions": 10_000, "parallelism": 8}));
+    stage.api.create(&job);
+
+    let expected = "pod_churn/high_turnover Job/batch/render warning in Job/batch/render";
+    stage.expect_from(|| kubesnag.report(), [expected]);
+    stage
+        .api
+        .patch("Job/batch/render", &json!({"spec": {"suspend": true}}));
+}

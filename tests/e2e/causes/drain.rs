@@ -1,0 +1,135 @@
+//! `drain_stuck`, and the preflight checks that foresee it.
+
+use serde_json::json;
+
+use super::{Scenario, Stage, assert_evidence};
+use crate::incidents::scale_down;
+use crate::lab::{Kubesnag, Object, VolumeFault, objects, until};
+
+pub const SCENARIOS: &[Scenario] = &[
+    ("overlap", two_budgets_on_one_pod_block_it),
+    ("strict", a_budget_that_never_allows_is_foreseen),
+    ("sibling", a_budget_waits_for_a_sibling_that_has_no_room),
+    ("karpenter", a_do_not_disrupt_pod_holds_karpenter),
+    ("boomerang", pods_that_tolerate_the_drain_return),
+    ("attached", an_empty_node_waits_for_its_volumes),
+    ("abandoned", a_marked_node_that_nothing_blocks_is_unknown),
+];
+
+/// What preflight says about draining the scene's node 1.
+fn risks(stage: &Stage) -> Vec<String> {
+    let node = format!("--node={}-1", stage.name);
+    Kubesnag::preflight(&stage.kubeconfig, &[&node]).outline()
+}
+
+fn two_budgets_on_one_pod_block_it(stage: &Stage) {
+    let node = stage.node("1");
+    stage.run(&stage.app("web").deployment(2), 2);
+    stage.budget("by-app", "web", json!({"maxUnavailable": 1}));
+    stage.budget("by-team", "web", json!({"maxUnavailable": 1}));
+    let risks = risks(stage);
+    let foreseen =
+        |risk: &String| risk.starts_with("overlapping_budgets PodDisruptionBudget/overlap/");
+    assert!(
+        !risks.is_empty() && risks.iter().all(foreseen),
+        "{risks:#?}"
+    );
+
+    assert_eq!(stage.drain(&node).len(), 2, "the API server refuses both");
+    let finding = stage.expect_alone(
+        "drain_stuck/overlapping_budgets",
+        "Node/overlap-1",
+        "warning",
+    );
+    assert_evidence(&finding, &["by-app", "by-team"]);
+}
+
+fn a_budget_that_never_allows_is_foreseen(stage: &Stage) {
+    let node = stage.node("1");
+    stage.run(&stage.app("ledger").deployment(1), 1);
+    stage.budget("keep-ledger", "ledger", json!({"minAvailable": 1}));
+    assert_eq!(
+        risks(stage),
+        ["budget_never_allows PodDisruptionBudget/strict/keep-ledger"]
+    );
+
+    assert_eq!(stage.drain(&node).len(), 1);
+    let finding = stage.expect_alone("drain_stuck/disruption_budget", "Node/strict-1", "warning");
+    assert_evidence(&finding, &["keep-ledger"]);
+
+    stage.uncordon(&node);
+    stage.expect([]);
+}
+
+fn a_budget_waits_for_a_sibling_that_has_no_room(stage: &Stage) {
+    let node = stage.node("1");
+    stage.run(&stage.app("web").deployment(2), 2);
+    stage.budget("one-at-a-time", "web", json!({"maxUnavailable": 1}));
+    assert_eq!(risks(stage), [""; 0]);
+
+    assert_eq!(stage.drain(&node).len(), 1);
+    let sibling = stage.wait_for_unschedulable("web");
+    let finding = stage.expect_alone("drain_stuck/disruption_budget", "Node/sibling-1", "warning");
+    assert_evidence(&finding, &["one-at-a-time", sibling.name()]);
+}
+
+fn a_do_not_disrupt_pod_holds_karpenter(stage: &Stage) {
+    let node = stage.node_with(
+        "1",
+        json!({"metadata": {"finalizers": ["karpenter.sh/termination"]}}),
+    );
+    let precious = json!({"annotations": {"karpenter.sh/do-not-disrupt": "true"}});
+    stage.run(&stage.app("training").metadata(precious).pod(), 1);
+    stage.taint(&node, "karpenter.sh/disrupted", "", "NoSchedule");
+    stage.api.delete("Node/karpenter-1");
+
+    let finding = stage.expect_alone("drain_stuck/do_not_disrupt", "Node/karpenter-1", "warning");
+    assert_evidence(&finding, &["training"]);
+}
+
+fn pods_that_tolerate_the_drain_return(stage: &Stage) {
+    let node = stage.node("1");
+    let clingy = stage
+        .app("clingy")
+        .spec(json!({"tolerations": [{"operator": "Exists"}]}));
+    stage.run(&clingy.deployment(1), 1);
+    scale_down(stage, &node);
+    stage.wait_for_running("clingy", 1);
+    // Timestamps have whole seconds, so drain until a pod is clearly younger than the mark.
+    let marked = objects::now();
+    until(
+        "a pod to return after the mark",
+        || {
+            stage.drain(&node);
+            stage.wait_for_running("clingy", 1).remove(0)
+        },
+        |pod| pod.text("/metadata/creationTimestamp") > marked.as_str(),
+    );
+
+    let finding = stage.expect_alone("drain_stuck/pods_return", "Node/boomerang-1", "warning");
+    assert_evidence(&finding, &["clingy"]);
+}
+
+fn an_empty_node_waits_for_its_volumes(stage: &Stage) {
+    let node = stage.node("1");
+    let volume = stage.volume("data");
+    stage.run(&stage.app("import").claim("data").pod(), 1);
+    stage.volume_fault(&volume, Some(VolumeFault::DetachHangs));
+    scale_down(stage, &node);
+
+    let finding = stage.expect_alone("drain_stuck/volumes_attached", "Node/attached-1", "warning");
+    assert_evidence(&finding, &[&volume]);
+
+    stage.volume_fault(&volume, None);
+    stage.expect([]);
+}
+
+fn a_marked_node_that_nothing_blocks_is_unknown(stage: &Stage) {
+    let node = stage.node("1");
+    stage.run(&stage.app("web").deployment(1), 1);
+    stage.cordon(&node);
+    let mark = json!({"metadata": {"labels": {"operation.gke.io/type": "drain"}}});
+    stage.api.patch("Node/abandoned-1", &mark);
+
+    stage.expect_alone("drain_stuck/unknown", "Node/abandoned-1", "warning");
+}

@@ -1,0 +1,170 @@
+//! Causes that no recording shows, played on the real control plane.
+//!
+//! A cluster is expensive, so each test plays several scenarios side by side,
+//! each in a scene of its own. A failure's thread is named after its scene.
+
+mod annotations;
+mod churn;
+mod drain;
+mod multi_attach;
+mod nodes;
+mod terminating;
+mod volume_affinity;
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::thread;
+
+use crate::lab::{Finding, Kubesnag, Lab, Report, Scene, eventually};
+
+/// The scene's name, and what happens in it.
+type Scenario = (&'static str, fn(&Stage));
+
+/// Scenarios kill their nodes at about the same time, which is not an outage.
+const NO_MASS_OUTAGE: &str = "--mass-outage-after=1h";
+
+#[test]
+fn stuck_pods_and_nodes_get_their_cause() {
+    let scenarios = [
+        terminating::SCENARIOS,
+        nodes::SCENARIOS,
+        annotations::SCENARIOS,
+    ];
+    play(&[NO_MASS_OUTAGE], &scenarios.concat());
+}
+
+#[test]
+fn pods_that_wait_for_volumes_get_their_cause() {
+    let scenarios = [multi_attach::SCENARIOS, volume_affinity::SCENARIOS];
+    play(&[NO_MASS_OUTAGE], &scenarios.concat());
+}
+
+#[test]
+fn stalled_drains_get_their_cause() {
+    play(&[], drain::SCENARIOS);
+}
+
+#[test]
+fn churn_gets_its_cause() {
+    play(churn::FLAGS, churn::SCENARIOS);
+}
+
+fn play(flags: &[&'static str], scenarios: &[Scenario]) {
+    let lab = Lab::start();
+    let kubeconfig = lab.cluster.kubeconfig();
+    let kubesnag = Kubesnag::serve(&kubeconfig, &Kubesnag::quick_with(flags));
+    thread::scope(|scope| {
+        for (name, scenario) in scenarios {
+            let stage = Stage {
+                scene: lab.scene(name),
+                kubesnag: &kubesnag,
+                kubeconfig: kubeconfig.clone(),
+            };
+            let thread = thread::Builder::new().name((*name).to_owned());
+            thread
+                .spawn_scoped(scope, move || scenario(&stage))
+                .unwrap();
+        }
+    });
+}
+
+/// A scene, and the kubesnag that watches it.
+struct Stage<'a> {
+    scene: Scene,
+    kubesnag: &'a Kubesnag,
+    kubeconfig: PathBuf,
+}
+
+impl Deref for Stage<'_> {
+    type Target = Scene;
+
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}
+
+impl Stage<'_> {
+    /// Waits until the scene has exactly the findings with these outlines, and
+    /// returns them in that order.
+    #[track_caller]
+    fn expect<const N: usize>(&self, outlines: [&str; N]) -> [Finding; N] {
+        self.expect_from(|| self.kubesnag.report(), outlines)
+    }
+
+    #[track_caller]
+    fn expect_from<const N: usize>(
+        &self,
+        report: impl Fn() -> Report,
+        outlines: [&str; N],
+    ) -> [Finding; N] {
+        eventually(&format!("{outlines:#?}"), || {
+            let mut findings = self.own(report());
+            findings.sort_by_key(|finding| outlines.iter().position(|o| *o == finding.outline()));
+            let seen = outlines_of(&findings);
+            if seen != outlines {
+                return Err(format!("{seen:#?}"));
+            }
+            Ok(findings.try_into().unwrap())
+        })
+    }
+
+    /// As [`Stage::expect`], for one finding that is an incident by itself.
+    #[track_caller]
+    fn expect_alone(&self, signal_and_cause: &str, object: &str, severity: &str) -> Finding {
+        let [finding] = self.expect([&format!(
+            "{signal_and_cause} {object} {severity} in {object}"
+        )]);
+        finding
+    }
+
+    /// Waits until exactly these objects, given in order of name, have a finding, all
+    /// with one cause and in one incident, and one of them pages for the rest.
+    #[track_caller]
+    fn expect_one_page(&self, objects: &[String], cause: &str, incident: &str) -> Vec<Finding> {
+        eventually(
+            &format!("one page for {cause} of {objects:?} in {incident}"),
+            || {
+                let mut findings = self.own(self.kubesnag.report());
+                findings.sort_by(|a, b| a.object.cmp(&b.object));
+                let count = |severity| findings.iter().filter(|f| f.severity == severity).count();
+                let as_expected = findings.iter().map(|f| &f.object).eq(objects)
+                    && findings
+                        .iter()
+                        .all(|f| f.cause == cause && f.incident == incident)
+                    && (count("critical"), count("info")) == (1, objects.len() - 1);
+                if !as_expected {
+                    return Err(format!("{:#?}", outlines_of(&findings)));
+                }
+                Ok(findings)
+            },
+        )
+    }
+
+    fn diagnose(&self, flags: &[&'static str]) -> Report {
+        let flags = Kubesnag::quick_with(&[flags, &[NO_MASS_OUTAGE]].concat());
+        Kubesnag::diagnose(&self.kubeconfig, &flags)
+    }
+
+    /// The findings about this scene's namespace and nodes.
+    fn own(&self, mut report: Report) -> Vec<Finding> {
+        report.findings.retain(|finding| {
+            let scene = match finding.object.strip_prefix("Node/") {
+                Some(node) => node.rsplit_once('-').map(|(scene, _)| scene),
+                None => finding.object.split('/').nth(1),
+            };
+            scene == Some(&self.name)
+        });
+        report.findings
+    }
+}
+
+fn outlines_of(findings: &[Finding]) -> Vec<String> {
+    findings.iter().map(Finding::outline).collect()
+}
+
+#[track_caller]
+fn assert_evidence(finding: &Finding, names: &[&str]) {
+    for name in names {
+        assert!(finding.evidence_names(name), "no {name:?} in {finding:#?}");
+    }
+}

@@ -1,0 +1,103 @@
+//! `multi_attach`
+
+use super::{Scenario, Stage, assert_evidence};
+use crate::lab::{Object, PodFault, VolumeFault};
+
+pub const SCENARIOS: &[Scenario] = &[
+    ("gone", a_deleted_node_keeps_its_incident),
+    ("holder", a_stuck_holder_is_the_root),
+    ("shared", two_workloads_on_one_claim_share_it),
+    (
+        "stale",
+        an_attachment_with_no_holder_is_stale_and_pages_only_later,
+    ),
+    (
+        "outside",
+        a_volume_that_only_the_driver_calls_busy_is_attached_outside,
+    ),
+];
+
+/// Runs the Deployment `web` with a volume on node 1, adds node 2, and returns the pod's id.
+fn holder_on_first_node(stage: &Stage) -> String {
+    stage.node("1");
+    stage.volume("data");
+    let holder = stage.run(&stage.app("web").claim("data").deployment(1), 1)[0].id();
+    stage.node("2");
+    holder
+}
+
+fn a_deleted_node_keeps_its_incident(stage: &Stage) {
+    let holder = holder_on_first_node(stage);
+    stage.kill("gone-1");
+    let waiting = stage.wait_for_creating("web").id();
+    stage.expect([
+        "node_not_ready/unreachable Node/gone-1 critical in Node/gone-1",
+        &format!("pod_terminating/node_down {holder} info in Node/gone-1 from Node/gone-1"),
+        &format!("multi_attach/holder_node_down {waiting} info in Node/gone-1 from Node/gone-1"),
+    ]);
+
+    // The pod garbage collector leaves the holder alone for at least 40 s.
+    stage.api.delete("Node/gone-1");
+    let after: [&str; 2] = [
+        &format!("pod_terminating/node_gone {holder} critical in Node/gone-1"),
+        &format!("multi_attach/holder_node_gone {waiting} info in Node/gone-1 from {holder}"),
+    ];
+    // A process that never saw the Node lands in the same incident.
+    stage.expect_from(|| stage.diagnose(&[]), after);
+    stage.expect(after);
+}
+
+fn a_stuck_holder_is_the_root(stage: &Stage) {
+    let holder = holder_on_first_node(stage);
+    stage.pod_fault("web", Some(PodFault::NeverStops));
+    stage.taint("holder-1", "example.com/reserved", "", "NoSchedule");
+    stage.api.delete(&holder);
+    let waiting = stage.wait_for_creating("web").id();
+
+    let [_, blocked] = stage.expect([
+        &format!("pod_terminating/unknown {holder} critical in {holder}"),
+        &format!("multi_attach/holder_terminating {waiting} info in {holder} from {holder}"),
+    ]);
+    let holder_name = holder.rsplit('/').next().unwrap();
+    assert_evidence(&blocked, &["holder-data", "holder-1", holder_name]);
+}
+
+fn two_workloads_on_one_claim_share_it(stage: &Stage) {
+    holder_on_first_node(stage);
+    let backup = stage.app("backup").claim("data").only_on("shared-2");
+    stage.api.create(&backup.pod());
+
+    let finding = stage.expect_alone("multi_attach/shared_claim", "Pod/shared/backup", "critical");
+    assert_evidence(&finding, &["shared-data", "shared-1", "web-"]);
+}
+
+fn an_attachment_with_no_holder_is_stale_and_pages_only_later(stage: &Stage) {
+    holder_on_first_node(stage);
+    stage.volume_fault("stale-data", Some(VolumeFault::DetachHangs));
+    stage.drain("stale-1");
+    let waiting = stage.wait_for_creating("web").id();
+
+    let finding = stage.expect_alone("multi_attach/stale_attachment", &waiting, "warning");
+    assert_evidence(&finding, &["stale-data", "stale-1"]);
+    stage.expect_from(
+        || stage.diagnose(&["--force-detach-after=3s"]),
+        [&format!(
+            "multi_attach/stale_attachment {waiting} critical in {waiting}"
+        )],
+    );
+
+    stage.volume_fault("stale-data", None);
+    stage.expect([]);
+}
+
+fn a_volume_that_only_the_driver_calls_busy_is_attached_outside(stage: &Stage) {
+    stage.node("1");
+    let volume = stage.volume("data");
+    let error = "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE - The disk is already being used by 'old-vm'";
+    stage.volume_fault(&volume, Some(VolumeFault::AttachFails(error)));
+    stage.api.create(&stage.app("db").claim("data").pod());
+
+    let cause = "multi_attach/attached_outside_cluster";
+    let finding = stage.expect_alone(cause, "Pod/outside/db", "warning");
+    assert_evidence(&finding, &[&volume, "old-vm"]);
+}

@@ -1,0 +1,73 @@
+//! `node_not_ready`
+
+use serde_json::json;
+
+use super::{Scenario, Stage, assert_evidence, play};
+use crate::lab::NodeFault;
+use crate::lab::objects::{self, ZONE};
+
+pub const SCENARIOS: &[Scenario] = &[
+    ("stopped", the_cloud_controllers_taint_means_shut_down),
+    ("unborn", a_node_that_never_posted_status_never_joined),
+    ("sick", the_clock_runs_on_from_false_to_unknown),
+];
+
+fn the_cloud_controllers_taint_means_shut_down(stage: &Stage) {
+    let node = stage.node("1");
+    stage.kill(&node);
+    stage.taint(
+        &node,
+        "node.cloudprovider.kubernetes.io/shutdown",
+        "",
+        "NoSchedule",
+    );
+
+    stage.expect_alone("node_not_ready/shut_down", "Node/stopped-1", "warning");
+}
+
+fn a_node_that_never_posted_status_never_joined(stage: &Stage) {
+    stage.silence("unborn-1");
+    let mut node = objects::node("unborn-1", "");
+    node["status"] = json!({});
+    stage.api.create(&node);
+
+    stage.expect_alone("node_not_ready/never_joined", "Node/unborn-1", "warning");
+}
+
+fn the_clock_runs_on_from_false_to_unknown(stage: &Stage) {
+    let node = stage.node("1");
+    let complaint = "failed to initialize CSINode: timed out";
+    stage.node_fault(&node, Some(NodeFault::NotReady(complaint)));
+    let sick = stage.expect_alone("node_not_ready/unknown", "Node/sick-1", "warning");
+    assert_evidence(&sick, &[complaint]);
+
+    stage.kill(&node);
+    let dead = stage.expect_alone("node_not_ready/unreachable", "Node/sick-1", "warning");
+    assert_eq!(dead.since, sick.since);
+}
+
+#[test]
+fn nodes_lost_across_zones_are_one_cluster_outage() {
+    // As with the defaults, an outage is recognised before any single node is.
+    play(
+        &["--not-ready-after=1h"],
+        &[("outage", one_node_dies_in_each_zone)],
+    );
+}
+
+fn one_node_dies_in_each_zone(stage: &Stage) {
+    let in_zone = |suffix: &str, zone: &str| {
+        stage.node_with(suffix, json!({"metadata": {"labels": {ZONE: zone}}}))
+    };
+    let lost = ["a", "b", "c"].map(|zone| {
+        in_zone(&format!("{zone}2"), zone);
+        in_zone(&format!("{zone}1"), zone)
+    });
+    lost.iter().for_each(|node| stage.silence(node));
+
+    stage.expect_one_page(
+        &lost.map(|node| format!("Node/{node}")),
+        "mass_outage",
+        "Cluster",
+    );
+}

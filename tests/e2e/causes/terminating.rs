@@ -1,0 +1,68 @@
+//! `pod_terminating`
+
+use serde_json::json;
+
+use super::{Scenario, Stage, assert_evidence};
+use crate::incidents::SANDBOX_ERROR;
+use crate::lab::{NodeFault, Object, PodFault};
+
+pub const SCENARIOS: &[Scenario] = &[
+    (
+        "teardown",
+        a_failed_teardown_beside_a_live_agent_blames_the_network,
+    ),
+    ("kill-fails", any_other_failed_kill_blames_the_runtime),
+    ("pleg", a_runtime_fault_on_the_node_is_the_root),
+    ("no-clue", a_pod_with_no_clue_is_unknown_until_it_goes),
+];
+
+/// Starts the pod `NAME`, deletes it, and returns its id.
+pub fn stuck_pod(stage: &Stage, name: &str, fault: PodFault) -> String {
+    stage.pod_fault(name, Some(fault));
+    let pod = stage.run(&stage.app(name).pod(), 1)[0].id();
+    stage.api.delete(&pod);
+    pod
+}
+
+fn a_failed_teardown_beside_a_live_agent_blames_the_network(stage: &Stage) {
+    stage.node("1");
+    let config = json!({"hostPath": {"path": "/etc/cni/net.d"}});
+    stage.run(&stage.app("cni").mount("config", config).daemon_set(), 1);
+    let pod = stuck_pod(stage, "web", PodFault::KillFails(SANDBOX_ERROR));
+
+    let finding = stage.expect_alone("pod_terminating/network_teardown", &pod, "warning");
+    assert_evidence(&finding, &["failed to destroy network"]);
+}
+
+fn any_other_failed_kill_blames_the_runtime(stage: &Stage) {
+    stage.node("1");
+    let error = r#"failed to "KillPodSandbox" for "0d4f" with KillPodSandboxError: "rpc error: code = DeadlineExceeded""#;
+    let pod = stuck_pod(stage, "web", PodFault::KillFails(error));
+
+    let finding = stage.expect_alone("pod_terminating/container_runtime", &pod, "warning");
+    assert_evidence(&finding, &["DeadlineExceeded"]);
+}
+
+fn a_runtime_fault_on_the_node_is_the_root(stage: &Stage) {
+    let node = stage.node("1");
+    stage.pod_fault("web", Some(PodFault::NeverStops));
+    stage.run(&stage.app("web").pod(), 1);
+    let complaint = "PLEG is not healthy: pleg was last seen active 3m5s ago; threshold is 3m0s";
+    stage.node_fault(&node, Some(NodeFault::NotReady(complaint)));
+    stage.api.delete("Pod/pleg/web");
+
+    let [root, _] = stage.expect([
+        "node_not_ready/container_runtime Node/pleg-1 warning in Node/pleg-1",
+        "pod_terminating/container_runtime Pod/pleg/web info in Node/pleg-1 from Node/pleg-1",
+    ]);
+    assert_evidence(&root, &["PLEG is not healthy"]);
+}
+
+fn a_pod_with_no_clue_is_unknown_until_it_goes(stage: &Stage) {
+    stage.node("1");
+    let pod = stuck_pod(stage, "web", PodFault::NeverStops);
+    stage.expect_alone("pod_terminating/unknown", &pod, "warning");
+
+    stage.pod_fault("web", None);
+    stage.expect([]);
+}
