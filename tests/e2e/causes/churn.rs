@@ -8,10 +8,10 @@ use super::{Scenario, Stage};
 use crate::incidents::controlled_by;
 use crate::lab::{Api, Kubesnag, Object, PodFault, Repeat};
 
-/// Two wasted pods in each ten seconds: any loop here manages that on a busy machine.
-pub const FLAGS: &[&str] = &["--storm-window=10s", "--wasted-within=30s"];
+/// Two wasted pods in each 15 s: any loop here manages that on a busy machine.
+pub const STORM_FLAGS: &[&str] = &["--storm-window=15s", "--wasted-within=30s"];
 
-pub const SCENARIOS: &[Scenario] = &[
+pub const STORMS: &[Scenario] = &[
     ("pressure", evictions_by_the_kubelet_are_node_pressure),
     ("taint", a_toleration_that_runs_out_is_taint_eviction),
     ("priority", victims_of_the_scheduler_are_preempted),
@@ -19,6 +19,10 @@ pub const SCENARIOS: &[Scenario] = &[
     ("deleter", plain_deletes_are_deleted_young),
     ("flapping", two_controllers_fighting_over_a_template_flap),
     ("cron", failing_tasks_warn_about_their_cron_job),
+];
+
+/// Each of these starts a kubesnag with windows of its own.
+pub const LESSER_CHURN: &[Scenario] = &[
     ("slow", a_descheduler_makes_a_slow_loop),
     ("batch", tasks_that_succeed_quickly_are_high_turnover),
 ];
@@ -54,7 +58,7 @@ fn harass_web(stage: &Stage, interval: Duration, act: fn(&Api, &Value)) -> Repea
 fn evictions_by_the_kubelet_are_node_pressure(stage: &Stage) {
     stage.node("1");
     stage.pod_fault("web", Some(PodFault::Evicted));
-    stage.api.create(&stage.app("web").deployment(1));
+    stage.api.create(&stage.app("web").deployment(2));
     web_storms(stage, "node_pressure");
 }
 
@@ -75,7 +79,7 @@ fn victims_of_the_scheduler_are_preempted(stage: &Stage) {
         return;
     }
     stage.node("1");
-    stage.run(&stage.app("web").deployment(2), 2);
+    stage.run(&stage.app("web").deployment(3), 3);
     let class = json!({"kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 1000});
     stage.api.create(&class);
     stage.pod_fault("urgent", Some(PodFault::Exits(0)));

@@ -45,8 +45,13 @@ fn stalled_drains_get_their_cause() {
 }
 
 #[test]
-fn churn_gets_its_cause() {
-    play(churn::FLAGS, churn::SCENARIOS);
+fn churn_storms_get_their_cause() {
+    play(churn::STORM_FLAGS, churn::STORMS);
+}
+
+#[test]
+fn churn_short_of_a_storm_is_a_warning() {
+    play(&[], churn::LESSER_CHURN);
 }
 
 fn play(flags: &[&'static str], scenarios: &[Scenario]) {
