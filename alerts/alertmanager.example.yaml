@@ -9,7 +9,7 @@ route:
       group_by: [cluster]
       group_wait: 0s
       group_interval: 1m
-      repeat_interval: 1m
+      repeat_interval: 50s  # under group_interval, or every other beat is skipped
 
     # An incident has one leading finding, critical or warning. The rest of it is info.
     - matchers: ['alertname=~"Kubesnag.+"']

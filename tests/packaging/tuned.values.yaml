@@ -1,0 +1,11 @@
+# Every kind of change to the rules. tuned.test.yaml shows what they do.
+copyLabels: {pod: [example.com/team], namespace: [example.com/team], node: [pool]}
+runbookBaseUrl: https://git.example.com/runbooks/
+prometheusRule:
+  interval: 1s
+  clusterLabels: [region, site]
+  alertLabels: {owner: platform}
+alerts:
+  KubesnagNodeNotReady: {lookBack: 5s, labels: {owner: machines}}
+  KubesnagDrainStuck: {enabled: false}
+  KubesnagDown: {for: 10s, severity: warning}
