@@ -17,7 +17,7 @@ pub fn missing(programs: &[&str]) -> bool {
     );
     assert!(env::var("CI").as_deref() != Ok("true"), "{message}");
     // Unlike eprintln!, this is not captured and hidden when the test passes.
-    writeln!(stderr(), "!!! SKIPPED {message}").unwrap();
+    writeln!(stderr().lock(), "!!! SKIPPED {message}").unwrap();
     true
 }
 
