@@ -5,6 +5,10 @@ mod lab;
 
 mod causes;
 mod counters;
+mod dashboards;
 mod founding;
+mod helm;
 mod incidents;
+mod listener;
+mod paging;
 mod stand_ins;

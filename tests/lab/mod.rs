@@ -6,6 +6,7 @@
 //!      └─ Scene      one namespace with its own nodes, so scenarios can share a Lab
 //! Kubesnag           the binary under test
 //! Prometheus         a real one, scraping it
+//! Alertmanager       a real one, notifying a Webhook
 //! ```
 //!
 //! Programs come from `PATH` (see `tests/tools`) and end when their owner is
@@ -14,7 +15,9 @@
 // Each test or benchmark crate that includes the lab uses a part of it.
 #![allow(dead_code, unused_imports)]
 
+mod alertmanager;
 mod api;
+mod certificate;
 mod cluster;
 mod kubesnag;
 mod metrics;
@@ -26,8 +29,11 @@ mod report;
 mod scene;
 mod stand_ins;
 mod wait;
+mod webhook;
 
+pub use alertmanager::{Alert, Alertmanager};
 pub use api::{Api, ApiError, Object, http_agent, object_path};
+pub use certificate::Certificate;
 pub use cluster::{ADMIN_TOKEN, Cluster, ClusterOptions};
 pub use kubesnag::Kubesnag;
 pub use metrics::{Metrics, Sample};
@@ -39,3 +45,4 @@ pub use report::{Finding, Preflight, Report, Risk};
 pub use scene::{Lab, Scene};
 pub use stand_ins::{NodeFault, PodFault, StandIns, VolumeFault};
 pub use wait::{Repeat, eventually, eventually_within, until};
+pub use webhook::{Post, Webhook};

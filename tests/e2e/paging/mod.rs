@@ -1,0 +1,7 @@
+//! From trouble in the cluster to a webhook, by rules and by push.
+
+mod daemon;
+mod look_alikes;
+mod one_page;
+mod pipeline;
+mod shipped_defaults;
