@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::incidents::{DeadNode, DeadNodeDrained, Incident, RecreateLoop, ZoneFull};
 use crate::lab::{
-    Alertmanager, Kubesnag, Lab, Object, Prometheus, PrometheusOptions, Sample, eventually,
-    http_agent, until,
+    Kubesnag, Lab, Object, Prometheus, PrometheusOptions, Sample, Webhook, eventually, http_agent,
+    until,
 };
 
 /// What Grafana puts for `$cluster` and `$namespace`: "All", then a choice of several.
@@ -23,7 +23,7 @@ fn every_dashboard_query_and_variable_returns_data() {
         Box::new(DeadNodeDrained::set_up(lab.scene("drain"))),
         Box::new(ZoneFull::set_up(lab.scene("zone"))),
     ];
-    let alertmanager = Alertmanager::start();
+    let alertmanager = Webhook::start();
     let push = format!("--alertmanager.url={}", alertmanager.url());
     // The second replica drops series, which one panel is about.
     let replicas = [&push, "--max-series=2"]

@@ -14,8 +14,7 @@ const SICK_NODE: &str = "node_not_ready/container_runtime Node/mail-1 warning in
 const MAIL_POD: &str = "pod_terminating/finalizer Pod/mail/held warning in Pod/mail/held";
 const SHOP_POD: &str = "pod_terminating/finalizer Pod/shop/held warning in Pod/shop/held";
 
-#[test]
-fn the_chart_installs_under_restricted_and_runs_on_its_own_token() {
+fn troubled_lab() -> Lab {
     let lab = Lab::start();
     let [shop, mail] = ["shop", "mail"].map(|name| lab.scene(name));
     shop.node("1");
@@ -28,7 +27,12 @@ fn the_chart_installs_under_restricted_and_runs_on_its_own_token() {
         let pod = scene.app("held").metadata(held).spec(nowhere).pod();
         scene.api.delete(&scene.api.create(&pod).id());
     }
+    lab
+}
 
+#[test]
+fn the_chart_installs_under_restricted_and_runs_on_its_own_token() {
+    let lab = troubled_lab();
     let release = Release::install(&lab, restricted(&lab, "wide"), json!({}));
     the_token_can_only_read(&release);
     let kubesnag = release.run();
@@ -49,12 +53,12 @@ fn the_chart_installs_under_restricted_and_runs_on_its_own_token() {
     finds(&kubesnag, &[SHOP_POD]);
     let gaps = kubesnag.report().gaps.join("\n").to_lowercase();
     assert!(gaps.contains("nodes") && gaps.contains("volume"), "{gaps}");
-
-    tls_and_push_work_from_the_charts_secrets(&lab);
 }
 
-fn tls_and_push_work_from_the_charts_secrets(lab: &Lab) {
-    let scene = restricted(lab, "secured");
+#[test]
+fn tls_and_paging_by_push_work_from_the_charts_secrets() {
+    let lab = troubled_lab();
+    let scene = restricted(&lab, "secured");
     let [web, server, client] =
         ["web", "server", "client"].map(|name| Certificate::write(lab.cluster.dir(), name));
     let alertmanager = Alertmanager::secured(&server, &client);
@@ -87,7 +91,7 @@ fn tls_and_push_work_from_the_charts_secrets(lab: &Lab) {
         "excludeNamespaces": ["mail"],
         "log": {"format": "json"},
     });
-    let release = Release::install(lab, scene, values);
+    let release = Release::install(&lab, scene, values);
     let kubesnag = release.run();
     release.probes_pass(&kubesnag, Some(&web.pem));
 
