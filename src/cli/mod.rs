@@ -1,0 +1,149 @@
+//! The command line: flags, and one file a command.
+
+mod daemon;
+mod demo;
+mod diagnose;
+mod flags;
+mod input;
+mod logging;
+mod preflight;
+mod print;
+mod push;
+mod serve;
+mod values;
+
+use std::{env, path::Path, process::ExitCode};
+
+use clap::{Arg, Command, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
+use clap_complete::Shell;
+
+use crate::words::printable;
+
+/// Finds the Kubernetes failures that never heal by themselves, and names their cause.
+#[derive(Parser)]
+#[command(
+    name = "kubesnag",
+    version,
+    max_term_width = 110,
+    after_help = "No cluster at hand? Try `kubesnag demo`."
+)]
+struct Cli {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    logging: logging::Logging,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Watch a cluster, and serve metrics, findings and a status page
+    Serve(Box<serve::Serve>),
+    /// Say once what is stuck, why, and what to do (exit 0: nothing, 1: findings, 2: error)
+    Diagnose(Box<diagnose::Diagnose>),
+    /// Say what will get stuck at the next drain or upgrade (exit 0: nothing, 1: risks, 2: error)
+    Preflight(Box<preflight::Preflight>),
+    /// Serve five recorded incidents, with no cluster
+    Demo(Box<demo::Demo>),
+    /// Print a completion script for a shell
+    Completions { shell: Shell },
+}
+
+/// Whether a command found anything.
+enum Outcome {
+    Clear,
+    Found,
+}
+
+/// Runs the command line of this process.
+pub fn run() -> ExitCode {
+    crate::tls::install_provider();
+    match parse().and_then(act) {
+        Ok(Outcome::Clear) => ExitCode::SUCCESS,
+        Ok(Outcome::Found) => ExitCode::from(1),
+        Err(error) => {
+            anstream::eprintln!("kubesnag: {}", printable(&format!("{error:#}")));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn act(cli: Cli) -> anyhow::Result<Outcome> {
+    cli.logging
+        .start(matches!(cli.action, Action::Serve(_) | Action::Demo(_)));
+    match cli.action {
+        Action::Serve(serve) => serve.run(),
+        Action::Diagnose(diagnose) => diagnose.run(),
+        Action::Preflight(preflight) => preflight.run(),
+        Action::Demo(demo) => demo.run(),
+        Action::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command(), "kubesnag", &mut script);
+            print::to_stdout(|out| out.write_all(&script)).map(|()| Outcome::Clear)
+        }
+    }
+}
+
+fn command() -> Command {
+    Cli::command()
+        .mut_args(with_variable)
+        .mut_subcommands(|subcommand| subcommand.mut_args(with_variable))
+}
+
+/// `--web.listen-address` can be given as `KUBESNAG_WEB_LISTEN_ADDRESS`.
+fn with_variable(flag: Arg) -> Arg {
+    match flag
+        .get_long()
+        .map(|long| format!("KUBESNAG_{}", long.to_uppercase().replace(['.', '-'], "_")))
+    {
+        Some(variable) => flag.env(variable).hide_env(true),
+        None => flag,
+    }
+}
+
+fn parse() -> anyhow::Result<Cli> {
+    let is_plugin = env::args_os().next().is_some_and(|program| {
+        Path::new(&program)
+            .file_stem()
+            .is_some_and(|name| name == "kubectl-snag")
+    });
+    let name = if is_plugin {
+        "kubectl snag"
+    } else {
+        "kubesnag"
+    };
+    match command()
+        .bin_name(name)
+        .try_get_matches()
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
+        Ok(cli) => Ok(cli),
+        Err(error)
+            if !error.use_stderr()
+                || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            error.exit()
+        }
+        Err(error) => {
+            let message = error.to_string();
+            let lines = message.lines().map(str::trim).take_while(|line| {
+                !line.starts_with("Usage:") && !line.starts_with("For more information")
+            });
+            let reason = lines
+                .filter(|line| !line.is_empty())
+                .collect::<Vec<_>>()
+                .join(" ")
+                .replace(" tip: ", "; ");
+            anyhow::bail!(
+                "{}; see `{name} --help`",
+                reason.trim_start_matches("error: ")
+            )
+        }
+    }
+}
+
+/// One thread is plenty, and costs the least.
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+}

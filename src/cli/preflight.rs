@@ -1,0 +1,49 @@
+//! `kubesnag preflight`
+
+use anyhow::Context;
+use clap::Args;
+
+use super::{Outcome, input::Input, print::print, values};
+use crate::{
+    model::{Kind, Minor, Name},
+    preflight::Question,
+    settings::Settings,
+};
+
+#[derive(Args)]
+pub struct Preflight {
+    /// Ask only what happens if this node is drained
+    #[arg(long, value_name = "NAME", value_parser = values::name)]
+    node: Option<Name>,
+    /// The control plane's version, such as 1.31, which a dump does not hold [default: the live cluster's]
+    #[arg(long, value_name = "VERSION")]
+    control_plane_version: Option<Minor>,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Preflight {
+    pub fn run(&self) -> anyhow::Result<Outcome> {
+        let snapshot = self
+            .input
+            .read(Settings::default(), Kind::for_preflight())?;
+        let cluster = &snapshot.cluster;
+        let find = |name: &Name| {
+            cluster.nodes.get(name).with_context(|| format!("no node named {name} can be seen; `kubectl get nodes` lists them, and a dump must include them"))
+        };
+        let question = Question {
+            cluster,
+            node: self.node.as_ref().map(find).transpose()?,
+            control_plane: self.control_plane_version.or(snapshot.control_plane),
+        };
+        let forecast = question.answer(snapshot.now);
+        print(self.input.output, &forecast, |terminal| {
+            terminal.forecast(&forecast, &snapshot.source)
+        })?;
+        Ok(if forecast.risks.is_empty() {
+            Outcome::Clear
+        } else {
+            Outcome::Found
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! The DaemonSets that every other pod on a node depends on.
+
+use crate::{
+    model::{Effect, Node, Phase, Taint, Workload},
+    state::Cluster,
+    words::kubectl,
+};
+
+pub fn is_network_agent(cluster: &Cluster, workload: &Workload) -> bool {
+    workload.object.kind == "DaemonSet"
+        && (workload.cni_directory.is_some()
+            || cluster
+                .settings
+                .network_daemonsets
+                .contains(&workload.object.path()))
+}
+
+/// A network agent that belongs on a node and has no live pod there.
+pub struct MissingAgent<'a> {
+    pub agent: &'a Workload,
+    /// The taint that keeps it away.
+    pub taint: Option<&'a Taint>,
+}
+
+impl<'a> MissingAgent<'a> {
+    /// Of several, the one that was evicted is the likeliest cause.
+    pub fn on(cluster: &'a Cluster, node: &'a Node, agents: &[&'a Workload]) -> Option<Self> {
+        let runs_here = |agent: &Workload| {
+            cluster.pods.on(&node.name).any(|pod| {
+                let owned = pod.is_owned_by("DaemonSet") && cluster.owners.top(pod) == agent.object;
+                owned && pod.phase == Phase::Running && pod.deletion().is_none()
+            })
+        };
+        let missing = agents
+            .iter()
+            .filter(|agent| agent.spec.selects(node) && !runs_here(agent))
+            .map(|agent| {
+                let evicting = node.taints.iter().find(|taint| {
+                    taint.effect == Effect::NoExecute && !agent.spec.tolerates_for_good(taint)
+                });
+                MissingAgent {
+                    agent,
+                    taint: evicting.or_else(|| {
+                        node.taints
+                            .iter()
+                            .find(|taint| !agent.spec.tolerates(taint))
+                    }),
+                }
+            });
+        missing.min_by_key(|missing| {
+            (
+                missing.taint.map(|taint| taint.effect) != Some(Effect::NoExecute),
+                missing.taint.is_some(),
+                &missing.agent.object,
+            )
+        })
+    }
+
+    pub fn fact(&self, node: &Node) -> String {
+        let why = self
+            .taint
+            .map(|taint| format!(": it does not tolerate the taint {taint}"))
+            .unwrap_or_default();
+        format!(
+            "network DaemonSet {} has no live pod on {}{why}",
+            self.agent.object.path(),
+            node.name
+        )
+    }
+}
+
+/// The command that keeps an agent on its nodes through any taint.
+pub fn tolerate_everything(agent: &Workload) -> String {
+    kubectl(
+        "patch",
+        &agent.object,
+        r#"-p '{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}]}}}}'"#,
+    )
+}

@@ -1,0 +1,5 @@
+//! The scheduler's and the eviction API's rules, shared by findings and preflight.
+
+pub mod agents;
+pub mod eviction;
+pub mod placement;

@@ -1,0 +1,135 @@
+//! Shared text and identities.
+
+use std::{fmt, ops::Deref};
+
+use compact_str::CompactString;
+use serde::{Serialize, Serializer};
+
+/// One copy of a value, however many records hold it. Equality and hashing cost a pointer.
+pub type Shared<T> = internment::ArcIntern<T>;
+
+/// Interned text. Empty stands for absent, as it does in Kubernetes.
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(Shared<CompactString>);
+
+impl Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Self(Shared::from_ref(text))
+    }
+}
+
+impl From<String> for Name {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<&String> for Name {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl PartialEq<&str> for Name {
+    fn eq(&self, other: &&str) -> bool {
+        &**self == *other
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+/// A 64-bit digest of a UID. Among 150,000 pods, two collide with odds under one in a billion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Uid(u64);
+
+impl From<&str> for Uid {
+    fn from(text: &str) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+    }
+}
+
+/// A namespace and a name. The namespace is empty for a cluster-scoped object.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Path {
+    pub namespace: Name,
+    pub name: Name,
+}
+
+impl Path {
+    pub fn new(namespace: &Name, name: &Name) -> Self {
+        Self {
+            namespace: namespace.clone(),
+            name: name.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if !self.namespace.is_empty() {
+            write!(f, "{}/", self.namespace)?;
+        }
+        f.write_str(&self.name)
+    }
+}
+
+/// An object of any kind, as findings and risks name it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Object {
+    pub kind: Name,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub namespace: Name,
+    pub name: Name,
+}
+
+impl Object {
+    pub fn new(kind: &str, namespace: &Name, name: &str) -> Self {
+        Self {
+            kind: kind.into(),
+            namespace: namespace.clone(),
+            name: name.into(),
+        }
+    }
+
+    pub fn at(kind: &str, path: &Path) -> Self {
+        Self::new(kind, &path.namespace, &path.name)
+    }
+
+    pub fn node(name: &str) -> Self {
+        Self::new("Node", &Name::default(), name)
+    }
+
+    pub fn path(&self) -> Path {
+        Path::new(&self.namespace, &self.name)
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.kind, self.path())
+    }
+}

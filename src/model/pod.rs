@@ -1,0 +1,178 @@
+//! Pods. A cluster has 150,000 of them, so what replicas have in common is stored once.
+
+use super::*;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pod {
+    pub uid: Uid,
+    pub name: Box<str>,
+    pub node: Name,
+    pub shape: Shared<Shape>,
+    pub created: Time,
+    pub phase: Phase,
+    pub ready: bool,
+    /// One of its containers has started at some point.
+    pub ran: bool,
+    /// The kubelet got past mounting its volumes.
+    pub mounted: bool,
+    /// Absent while it simply runs.
+    pub detail: Option<Box<Detail>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::Display)]
+pub enum Phase {
+    #[default]
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    Unknown,
+}
+
+/// What the replicas of one owner share.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub namespace: Name,
+    pub owner: Option<Owner>,
+    /// `generateName`, kept only where there is no owner to group by.
+    pub name_prefix: Name,
+    pub labels: Labels,
+    pub claims: Box<[Name]>,
+    pub spec: Shared<Spec>,
+    pub ignored: Ignored,
+    pub mirror: bool,
+    pub do_not_disrupt: bool,
+}
+
+/// What many owners share.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Spec {
+    /// Its restart policy lets it finish.
+    pub task: bool,
+    pub sidecar: Option<Name>,
+    /// The type of an inline CSI or network volume.
+    pub remote_volume: Option<&'static str>,
+    pub tolerations: Box<[Toleration]>,
+    pub node_selector: Selector,
+    pub affinity: Option<Affinity>,
+    pub requests: Resources,
+    /// Scheduling constraints that it has and kubesnag does not evaluate.
+    pub unmodelled: Box<[&'static str]>,
+}
+
+impl Spec {
+    pub fn selects(&self, node: &Node) -> bool {
+        self.node_selector.selects(&node.labels)
+            && self
+                .affinity
+                .as_ref()
+                .is_none_or(|affinity| affinity.allows(&node.name, &node.labels))
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        taint.effect == Effect::PreferNoSchedule
+            || self
+                .tolerations
+                .iter()
+                .any(|toleration| toleration.tolerates(taint))
+    }
+
+    pub fn tolerates_for_good(&self, taint: &Taint) -> bool {
+        self.tolerations
+            .iter()
+            .any(|toleration| toleration.tolerates(taint) && !toleration.expires)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Detail {
+    pub deletion: Option<Deletion>,
+    pub finalizers: Box<[Name]>,
+    /// Since when the scheduler has refused it, and in what words.
+    pub refusal: Option<(Time, Name)>,
+    pub scheduled: Option<Time>,
+    pub reason: Name,
+    pub message: Name,
+    /// The reason of its `DisruptionTarget` condition.
+    pub disruption: Name,
+    pub containers_stopped: bool,
+    pub finished: Option<Time>,
+    /// The exit code of a container that failed.
+    pub exit_code: Option<i32>,
+    pub out_of_memory: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Deletion {
+    pub requested: Time,
+    pub deadline: Time,
+    /// The grace period is 0: the kubelet has confirmed, or was overruled.
+    pub kubelet_done: bool,
+}
+
+impl Pod {
+    pub fn object(&self) -> Object {
+        Object::new("Pod", &self.shape.namespace, &self.name)
+    }
+
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.shape.namespace, self.name)
+    }
+
+    pub fn deletion(&self) -> Option<Deletion> {
+        self.detail.as_ref()?.deletion
+    }
+
+    pub fn is_finished(&self) -> bool {
+        matches!(self.phase, Phase::Succeeded | Phase::Failed)
+    }
+
+    /// It has finished, or was asked to.
+    pub fn has_ended(&self) -> bool {
+        self.is_finished() || self.deletion().is_some()
+    }
+
+    pub fn is_owned_by(&self, kind: &str) -> bool {
+        self.shape
+            .owner
+            .as_ref()
+            .is_some_and(|owner| owner.kind == kind)
+    }
+
+    /// A drain leaves it where it is.
+    pub fn belongs_to_node(&self) -> bool {
+        self.shape.mirror || self.is_owned_by("DaemonSet")
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = Path> {
+        self.shape
+            .claims
+            .iter()
+            .map(|claim| Path::new(&self.shape.namespace, claim))
+    }
+
+    /// Identifies the version of its owner's template.
+    pub fn revision(&self) -> Option<&Name> {
+        [
+            "pod-template-hash",
+            "controller-revision-hash",
+            "rollouts-pod-template-hash",
+        ]
+        .iter()
+        .find_map(|key| self.shape.labels.named(key))
+    }
+
+    /// A second delete rewrites the deadline, forwards or backwards. Neither changes how long the pod has been stuck.
+    pub fn remember(&mut self, before: &Pod, now: Time) {
+        self.ran |= before.ran;
+        if let (Some(old), Some(new)) = (
+            before.deletion(),
+            self.detail
+                .as_mut()
+                .and_then(|detail| detail.deletion.as_mut()),
+        ) {
+            new.requested = new.requested.min(old.requested);
+            new.deadline = old.deadline.min(new.deadline.max(now));
+        }
+    }
+}

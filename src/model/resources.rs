@@ -1,0 +1,74 @@
+//! Resource quantities, in thousandths of their unit.
+
+use super::Name;
+
+/// Sorted by resource, with no zero entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Resources(Vec<(Name, i64)>);
+
+impl Resources {
+    pub fn get(&self, resource: &Name) -> i64 {
+        self.0
+            .iter()
+            .find(|(name, _)| name == resource)
+            .map_or(0, |(_, amount)| *amount)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, i64)> {
+        self.0.iter().map(|(name, amount)| (name, *amount))
+    }
+
+    pub fn add(&mut self, other: &Resources) {
+        for (name, amount) in other.iter() {
+            self.set(name, self.get(name).saturating_add(amount));
+        }
+    }
+
+    pub fn raise_to(&mut self, other: &Resources) {
+        for (name, amount) in other.iter() {
+            self.set(name, self.get(name).max(amount));
+        }
+    }
+
+    pub fn set(&mut self, resource: &Name, amount: i64) {
+        match self.0.binary_search_by(|(name, _)| name.cmp(resource)) {
+            Ok(at) if amount > 0 => self.0[at].1 = amount,
+            Err(at) if amount > 0 => self.0.insert(at, (resource.clone(), amount)),
+            _ => {}
+        }
+    }
+}
+
+/// Parses `100m`, `1.5Gi` or `12e6`, rounding up as Kubernetes does.
+pub fn parse_quantity(text: &str) -> Option<i64> {
+    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let unit = match &text[digits.len()..] {
+        "n" => 1e-9,
+        "u" => 1e-6,
+        "m" => 1e-3,
+        "" => 1.0,
+        "k" => 1e3,
+        suffix => {
+            let power = "KMGTPE".find(suffix.get(..1)?)? as i32 + 1;
+            match &suffix[1..] {
+                "" => 1000f64.powi(power),
+                "i" => 1024f64.powi(power),
+                _ => return None,
+            }
+        }
+    };
+    let thousandths = digits.parse::<f64>().ok()? * (unit * 1000.0);
+    // The allowance keeps 0.007 from rounding up to 8 thousandths.
+    Some((thousandths - 1e-7).ceil() as i64)
+}
+
+pub fn show_quantity(resource: &str, thousandths: i64) -> String {
+    let whole = thousandths / 1000;
+    match resource {
+        _ if thousandths == 0 => "0".into(),
+        "memory" | "ephemeral-storage" if whole % (1 << 30) == 0 => format!("{}Gi", whole >> 30),
+        "memory" | "ephemeral-storage" => format!("{}Mi", whole >> 20),
+        _ if thousandths % 1000 == 0 => whole.to_string(),
+        _ => format!("{thousandths}m"),
+    }
+}

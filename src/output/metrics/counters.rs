@@ -1,0 +1,98 @@
+//! The counters of pod lives, node transitions and Multi-Attach errors.
+
+use std::{cmp::Reverse, collections::HashMap, fmt};
+
+use super::writer::{Label, Writer};
+use crate::{
+    model::{Name, Object},
+    state::{Cluster, Counter, Revision},
+};
+
+fn owner_labels(owner: &Object) -> [Label<'_>; 3] {
+    [
+        ("namespace", &owner.namespace),
+        ("owner_kind", &owner.kind),
+        ("owner_name", &owner.name),
+    ]
+}
+
+pub fn write(writer: &mut Writer, cluster: &Cluster, known_until: Revision) -> fmt::Result {
+    let (counters, shown) = (&cluster.counters, |counter: &Counter| {
+        if counter.born > known_until {
+            0
+        } else {
+            counter.value
+        }
+    });
+    let mut owners: Vec<_> = counters.owners.iter().collect();
+    owners.sort_unstable_by_key(|(owner, _)| *owner);
+    let [created, deleted, wasted] = [
+        "kubesnag_pods_created_total",
+        "kubesnag_pods_deleted_total",
+        "kubesnag_pods_wasted_total",
+    ];
+    writer.counter(
+        created,
+        "Pods created, by top owner.",
+        owners
+            .iter()
+            .map(|(owner, counters)| (owner_labels(owner), shown(&counters.created))),
+    )?;
+    writer.counter(
+        deleted,
+        "Pods removed, by top owner.",
+        owners
+            .iter()
+            .map(|(owner, counters)| (owner_labels(owner), shown(&counters.deleted))),
+    )?;
+    let by_cause = owners.iter().flat_map(|(owner, counters)| {
+        counters.wasted.iter().map(|(cause, counter)| {
+            (
+                [&owner_labels(owner)[..], &[("cause", cause.into())]].concat(),
+                shown(counter),
+            )
+        })
+    });
+    writer.counter(
+        wasted,
+        "Pods that failed or were deleted soon after their creation, by top owner.",
+        by_cause,
+    )?;
+    let overflowed = if counters.overflows() {
+        cluster
+            .histories
+            .keys()
+            .filter(|owner| !counters.owners.contains_key(owner))
+            .count()
+    } else {
+        0
+    };
+    [created, deleted, wasted]
+        .into_iter()
+        .for_each(|metric| writer.note_dropped(metric, overflowed));
+
+    let mut by_name = |metric, help, label, counters: &HashMap<Name, Counter>| {
+        let worst = writer.worst(&[metric], counters, |(name, counter)| {
+            (Reverse(counter.value), *name)
+        });
+        writer.counter(
+            metric,
+            help,
+            worst
+                .into_iter()
+                .map(|(name, counter)| ([(label, &**name)], shown(counter))),
+        )
+    };
+    by_name(
+        "kubesnag_node_ready_transitions_total",
+        "Times that a node went from Ready to not Ready, or back.",
+        "node",
+        &counters.ready_transitions,
+    )?;
+    by_name(
+        "kubesnag_multi_attach_errors_total",
+        "Reports that a volume is attached elsewhere, in any wording.",
+        "namespace",
+        &counters.multi_attach_errors,
+    )
+}

@@ -1,0 +1,187 @@
+//! The reports that `diagnose` and `preflight` print. Colour is always written, and stripped by the stream where unwanted.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use textwrap::{Options, WordSeparator, WordSplitter};
+
+use super::outline::{Section, headline, outline, steps};
+use crate::{
+    incident::{Report, Severity},
+    model::{Time, rounded},
+    preflight::Forecast,
+    words::{count, printable},
+};
+
+const EVIDENCE_SHOWN: usize = 14;
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const PLAIN: Style = Style::new();
+const COMMAND: Style = AnsiColor::Cyan.on_default();
+const CRITICAL: Style = AnsiColor::Red.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+pub struct Terminal<W> {
+    pub out: W,
+    pub width: usize,
+}
+
+impl<W: Write> Terminal<W> {
+    /// `source` says what was judged, and as of when.
+    pub fn report(&mut self, report: &Report, source: &str) -> io::Result<()> {
+        self.paragraph("", "", BOLD, &format!("{}.", headline(report)))?;
+        self.paragraph("", "", DIM, source)?;
+        for section in outline(report) {
+            self.section(&section, report.now)?;
+        }
+        self.gaps(&report.gaps)
+    }
+
+    pub fn forecast(&mut self, forecast: &Forecast, source: &str) -> io::Result<()> {
+        let headline = match forecast.risks.len() {
+            0 if forecast.gaps.is_empty() => "No risk found.".into(),
+            0 => "No risk found, in what could be seen.".into(),
+            risks => format!("{}.", count(risks, "risk")),
+        };
+        self.paragraph("", "", BOLD, &headline)?;
+        self.paragraph("", "", DIM, source)?;
+        for alike in forecast.risks.chunk_by(|a, b| a.check == b.check) {
+            let shown = if alike.len() > 5 { 3 } else { alike.len() };
+            for risk in &alike[..shown] {
+                writeln!(
+                    self.out,
+                    "\n{WARNING}{}{WARNING:#}  {BOLD}{}{BOLD:#}",
+                    risk.check,
+                    printable(&risk.object.to_string())
+                )?;
+                self.explanation(&risk.summary, &risk.evidence, &risk.next_step)?;
+            }
+            if let rest @ [_, ..] = &alike[shown..] {
+                let names: Vec<String> = rest
+                    .iter()
+                    .map(|risk| risk.object.path().to_string())
+                    .collect();
+                self.paragraph(
+                    "  + ",
+                    "    ",
+                    PLAIN,
+                    &format!(
+                        "{} more like these (-o json has them in full): {}",
+                        rest.len(),
+                        names.join(", ")
+                    ),
+                )?;
+            }
+        }
+        self.gaps(&forecast.gaps)
+    }
+
+    fn section(&mut self, section: &Section, now: Time) -> io::Result<()> {
+        let (leader, story) = (section.leader, &section.leader.trouble.story);
+        let alarm = if leader.severity == Severity::Critical {
+            CRITICAL
+        } else {
+            WARNING
+        };
+        let (severity, incident) = (
+            leader.severity.to_string().to_uppercase(),
+            printable(&leader.incident),
+        );
+        let age = rounded(now.since(leader.trouble.since));
+        writeln!(
+            self.out,
+            "\n{alarm}{severity}{alarm:#}  {BOLD}{incident}{BOLD:#}  {}: {BOLD}{}{BOLD:#}  {DIM}for {age}{DIM:#}",
+            leader.signal(),
+            leader.trouble.cause
+        )?;
+        self.explanation(
+            &format!("{}.", story.summary),
+            &story.evidence,
+            &story.next_step,
+        )?;
+        for (index, branch) in section.branches.iter().enumerate() {
+            let (fork, stem) = if index + 1 == section.branches.len() {
+                ("  └─ ", "     ")
+            } else {
+                ("  ├─ ", "  │  ")
+            };
+            self.paragraph(
+                fork,
+                stem,
+                PLAIN,
+                &format!(
+                    "{} ({}): {}",
+                    branch.title(),
+                    branch.first().trouble.cause,
+                    branch.names()
+                ),
+            )?;
+            if let Some(next_step) = branch.next_step(leader) {
+                self.next_step(stem, next_step)?;
+            }
+        }
+        section
+            .alike_line()
+            .map_or(Ok(()), |line| self.paragraph("  + ", "    ", PLAIN, &line))
+    }
+
+    fn explanation(
+        &mut self,
+        summary: &str,
+        evidence: &[String],
+        next_step: &str,
+    ) -> io::Result<()> {
+        self.paragraph("  ", "  ", PLAIN, summary)?;
+        evidence
+            .iter()
+            .take(EVIDENCE_SHOWN)
+            .try_for_each(|fact| self.paragraph("    - ", "      ", DIM, fact))?;
+        if evidence.len() > EVIDENCE_SHOWN {
+            self.paragraph(
+                "    - ",
+                "      ",
+                DIM,
+                &format!("and {} more, with -o json", evidence.len() - EVIDENCE_SHOWN),
+            )?;
+        }
+        self.next_step("  ", next_step)
+    }
+
+    /// A command gets a line of its own and is never wrapped, so that it can be copied.
+    fn next_step(&mut self, indent: &str, next_step: &str) -> io::Result<()> {
+        let hanging = format!("{indent}      ");
+        for (index, (is_command, text)) in steps(next_step).into_iter().enumerate() {
+            match (is_command, index) {
+                (true, _) => writeln!(
+                    self.out,
+                    "{hanging}  {COMMAND}{}{COMMAND:#}",
+                    printable(text)
+                )?,
+                (false, 0) => self.paragraph(&format!("{indent}Next: "), &hanging, PLAIN, text)?,
+                (false, _) => self.paragraph(&hanging, &hanging, PLAIN, text)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn gaps(&mut self, gaps: &[String]) -> io::Result<()> {
+        if !gaps.is_empty() {
+            writeln!(self.out, "\n{BOLD}Not seen{BOLD:#}")?;
+        }
+        gaps.iter()
+            .try_for_each(|gap| self.paragraph("  - ", "    ", DIM, gap))
+    }
+
+    fn paragraph(&mut self, first: &str, rest: &str, style: Style, text: &str) -> io::Result<()> {
+        let options = Options::new(self.width)
+            .initial_indent(first)
+            .subsequent_indent(rest);
+        let whole_words = options
+            .break_words(false)
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation);
+        textwrap::wrap(&printable(text), whole_words)
+            .iter()
+            .try_for_each(|line| writeln!(self.out, "{style}{line}{style:#}"))
+    }
+}

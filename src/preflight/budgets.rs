@@ -1,0 +1,162 @@
+//! Budgets on which a drain will hang.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Check, Question, Risk};
+use crate::{
+    fit::eviction::{Budgets, Refusal},
+    model::{Budget, Kind, Object, Path, Phase, Pod},
+    words::{count, describe, list},
+};
+
+#[derive(Default)]
+struct Covered<'a> {
+    pods: Vec<&'a Pod>,
+    shared_pods: Vec<&'a Pod>,
+    shared_with: BTreeSet<&'a Path>,
+    refuses_now: bool,
+}
+
+pub fn risks(question: &Question) -> Vec<Risk> {
+    let cluster = question.cluster;
+    let budgets = Budgets::of(cluster);
+    let mut covered: BTreeMap<&Path, Covered> = BTreeMap::new();
+    for pod in question
+        .movable_pods()
+        .into_iter()
+        .filter(|pod| pod.phase != Phase::Pending)
+    {
+        let covering = budgets.covering(pod);
+        for budget in &covering {
+            let covered = covered.entry(&budget.path).or_default();
+            covered.pods.push(pod);
+            covered
+                .shared_pods
+                .extend((covering.len() > 1).then_some(pod));
+            covered.shared_with.extend(
+                covering
+                    .iter()
+                    .map(|other| &other.path)
+                    .filter(|other| **other != budget.path),
+            );
+            covered.refuses_now |= matches!(budgets.refusal(pod), Some(Refusal::Budget(_)));
+        }
+    }
+    // With no pods to look at, a budget's own status still says whether it has any.
+    if !cluster.sees(Kind::Pod) && question.node.is_none() {
+        covered.extend(
+            cluster
+                .budgets
+                .iter()
+                .filter(|budget| budget.expected > 0)
+                .map(|budget| (&budget.path, Covered::default())),
+        );
+    }
+    let with_budget = covered
+        .iter()
+        .filter_map(|(path, covered)| Some((cluster.budgets.get(path)?, covered)));
+    with_budget
+        .flat_map(|(budget, covered)| {
+            [
+                refuses(question, budget, covered),
+                overlaps(budget, covered),
+            ]
+        })
+        .flatten()
+        .collect()
+}
+
+fn risk(check: Check, budget: &Budget, trouble: &str, evidence: Vec<String>, advice: &str) -> Risk {
+    let object = Object::at("PodDisruptionBudget", &budget.path);
+    Risk {
+        check,
+        summary: format!("A drain will hang on budget {}: {trouble}.", budget.path),
+        evidence,
+        next_step: format!("{advice}: {}", describe(&object)),
+        object,
+    }
+}
+
+fn refuses(question: &Question, budget: &Budget, covered: &Covered) -> Option<Risk> {
+    let counted = || {
+        question
+            .cluster
+            .pods
+            .iter()
+            .filter(|pod| budget.covers(pod) && !pod.has_ended())
+            .count() as i32
+    };
+    let expected = if budget.expected > 0 {
+        budget.expected
+    } else {
+        counted()
+    };
+    let mut evidence = vec![format!(
+        "it has {} and covers {}",
+        budget.rule(),
+        count(expected, "pod")
+    )];
+    evidence.extend((!covered.pods.is_empty()).then(|| {
+        format!(
+            "it protects {}",
+            list(
+                covered
+                    .pods
+                    .iter()
+                    .map(|pod| format!("{} on {}", pod.name, pod.node))
+            )
+        )
+    }));
+    if let Some(reason) = &budget.uncomputable {
+        evidence.push(format!("its status cannot be computed: {reason}"));
+        return Some(risk(
+            Check::BudgetNeverAllows,
+            budget,
+            "it cannot be computed",
+            evidence,
+            "Use an integer minAvailable, or an owner with a scale subresource",
+        ));
+    }
+    if budget.never_allows(expected) {
+        return Some(risk(
+            Check::BudgetNeverAllows,
+            budget,
+            "it allows no eviction even when every pod is healthy",
+            evidence,
+            "Add a replica, or let one pod be unavailable",
+        ));
+    }
+    evidence.push(format!(
+        "{} are healthy, and an eviction needs {}",
+        budget.healthy,
+        budget.desired + 1
+    ));
+    (question.node.is_some() && covered.refuses_now).then(|| {
+        risk(
+            Check::BudgetExhausted,
+            budget,
+            "it allows no eviction at the moment",
+            evidence,
+            "Get its other pods ready first",
+        )
+    })
+}
+
+fn overlaps(budget: &Budget, covered: &Covered) -> Option<Risk> {
+    covered.shared_with.first()?;
+    let evidence = vec![
+        format!(
+            "it shares {} with {}",
+            list(covered.shared_pods.iter().map(|pod| &pod.name)),
+            list(&covered.shared_with)
+        ),
+        "the eviction API refuses any pod that more than one budget selects".into(),
+    ];
+    Some(risk(
+        Check::OverlappingBudgets,
+        budget,
+        "another budget selects the same pods",
+        evidence,
+        "Narrow the selectors until each pod has one budget",
+    ))
+}

@@ -1,0 +1,163 @@
+//! One file, from bytes to pieces of JSON, or to the reason why it is not a dump.
+
+use std::{
+    fmt,
+    io::{self, BufRead, BufReader, Read},
+};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{documents::Documents, yaml::transcode};
+use crate::source::json_stream::{Flaw, JsonStream};
+
+const CHUNK: usize = 256 << 10;
+/// Enough to tell what a file is.
+const PREVIEW: u64 = 4096;
+
+#[derive(Debug)]
+pub struct Failure {
+    pub line: Option<usize>,
+    pub reason: String,
+    /// It had shown itself to be Kubernetes' output before it went wrong.
+    pub was_a_dump: bool,
+}
+
+impl Failure {
+    pub fn new(line: impl Into<Option<usize>>, reason: impl ToString) -> Self {
+        Self {
+            line: line.into(),
+            reason: reason.to_string(),
+            was_a_dump: false,
+        }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Failure {
+            was_a_dump: true,
+            ..Failure::new(None, error)
+        }
+    }
+}
+
+/// Follows the file's name.
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, ", line {line}: {}", self.reason),
+            None => write!(f, ": {}", self.reason),
+        }
+    }
+}
+
+pub fn read(source: impl Read, mut documents: Documents) -> Result<(), Failure> {
+    let mut text = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .bom_override(true)
+        .build(source);
+    let mut preview = Vec::new();
+    text.by_ref().take(PREVIEW).read_to_end(&mut preview)?;
+    let start = String::from_utf8_lossy(&preview).into_owned();
+    recognise_mistake(&start)?;
+
+    let text = BufReader::with_capacity(CHUNK, preview.as_slice().chain(text));
+    let is_json = start.trim_start().starts_with(['{', '[']);
+    let mut stream = JsonStream::default();
+    let mut take = |json: &[u8]| {
+        stream.push(json);
+        documents.drain(&mut stream)
+    };
+    let outcome = if is_json {
+        copy(text, &mut take)
+    } else {
+        transcode(text, &mut take)
+    };
+    let outcome = outcome.and_then(|()| {
+        stream
+            .finish()
+            .map_err(|flaw| Failure::new(stream.line(), flaw))
+    });
+    // YAML that is cut short is still YAML, but kubectl writes a list's kind after its items.
+    let outcome = outcome.and_then(|()| {
+        if !is_json && documents.last_list_lacks_kind {
+            Err(Failure::new(stream.line(), Flaw::CutShort))
+        } else {
+            Ok(())
+        }
+    });
+    let outcome = outcome.and_then(|()| {
+        if documents.found_any {
+            Ok(())
+        } else {
+            Err(Failure::new(None, "it holds no Kubernetes object"))
+        }
+    });
+    let looks_like_a_dump = documents.found_any || start.contains("apiVersion");
+    outcome.map_err(|failure| Failure {
+        was_a_dump: failure.was_a_dump || (looks_like_a_dump && failure.line.is_some()),
+        ..failure
+    })
+}
+
+fn copy(
+    mut text: impl BufRead,
+    take: &mut dyn FnMut(&[u8]) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    while let chunk @ [_, ..] = text.fill_buf()? {
+        let length = chunk.len();
+        take(chunk)?;
+        text.consume(length);
+    }
+    Ok(())
+}
+
+/// What people pass by mistake, which would otherwise get a parser's message.
+fn recognise_mistake(start: &str) -> Result<(), Failure> {
+    if start.trim().is_empty() && start.len() < PREVIEW as usize {
+        return Err(Failure::new(None, "it is empty"));
+    }
+    if start.contains('\0') || start.starts_with('\u{1f}') {
+        return Err(Failure::new(
+            None,
+            "it is binary, not JSON or YAML (unpack an archive first, and save UTF-16 with its byte-order mark)",
+        ));
+    }
+    let is_header = |line: &str| {
+        ["NAME ", "NAME\t", "NAMESPACE ", "NAMESPACE\t", "LAST SEEN "]
+            .iter()
+            .any(|column| line.trim_start().starts_with(column))
+    };
+    // A pasted table often comes with its prompt.
+    let mut lines = (1..)
+        .zip(start.lines())
+        .filter(|(_, line)| !line.trim().is_empty())
+        .take(2);
+    let mistake = lines.find_map(|(number, line)| match line {
+        _ if is_header(line) => Some((
+            number,
+            "it is a kubectl table, which lacks the fields that are needed",
+        )),
+        _ if line.starts_with("Name:  ") => Some((
+            number,
+            "it is the output of kubectl describe, which lacks the fields that are needed",
+        )),
+        _ if [
+            "Warning: ",
+            "Error from server",
+            "error: ",
+            "No resources found",
+            "The connection to the server",
+        ]
+        .iter()
+        .any(|words| line.starts_with(words)) =>
+        {
+            Some((
+                number,
+                "it holds a message from kubectl (leave standard error out of the file)",
+            ))
+        }
+        _ => None,
+    });
+    mistake.map_or(Ok(()), |(line, reason)| Err(Failure::new(line, reason)))
+}

@@ -1,0 +1,265 @@
+//! Rewrites YAML as JSON while it streams, line for line, so that one reader serves both and names the right lines.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    io::{BufRead, Read},
+};
+
+use saphyr_parser::{Event, Parser, ScalarStyle};
+
+use super::file::Failure;
+use crate::source::json_stream::{DEEPEST_NESTING, Flaw, LARGEST_OBJECT};
+
+/// What anchors may hold and aliases may expand to, in one file. kubectl writes neither.
+const ALIAS_BUDGET: usize = 16 << 20;
+/// The parser can hold many tokens for each byte that it has not yet turned into an event.
+const LONGEST_VALUE: usize = LARGEST_OBJECT / 8;
+const FLUSH_AT: usize = 64 << 10;
+
+struct Open {
+    is_mapping: bool,
+    children: usize,
+    /// Its anchor, and where its JSON begins.
+    anchor: Option<(usize, usize)>,
+}
+
+#[derive(Default)]
+struct Writer {
+    json: Vec<u8>,
+    line: usize,
+    open: Vec<Open>,
+    anchors: HashMap<usize, Vec<u8>>,
+    alias_bytes: usize,
+    /// The value to come belongs to a `<<` key.
+    merging: bool,
+}
+
+pub fn transcode(
+    text: impl BufRead,
+    take: &mut dyn FnMut(&[u8]) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let (unparsed, trouble) = (Cell::new(0), RefCell::new(None));
+    let mut writer = Writer {
+        line: 1,
+        ..Writer::default()
+    };
+    for event in Parser::new_from_iter(characters(text, &unparsed, &trouble)) {
+        if let Some(failure) = trouble.take() {
+            return Err(Failure {
+                line: failure.line.map(|_| writer.line),
+                ..failure
+            });
+        }
+        unparsed.set(0);
+        let (event, span) = event.map_err(|error| {
+            let reason = match error.info() {
+                info if info.contains("recursion limit") => Flaw::TooDeep.to_string(),
+                info if info.contains("end of stream") => Flaw::CutShort.to_string(),
+                info => format!("it is cut short, or is not valid YAML ({info})"),
+            };
+            Failure::new(error.marker().line(), reason)
+        })?;
+        writer
+            .write(event, span.start.line())
+            .map_err(|reason| Failure::new(span.start.line(), reason))?;
+        if writer.json.len() >= FLUSH_AT && writer.open.iter().all(|open| open.anchor.is_none()) {
+            take(&writer.json)?;
+            writer.json.clear();
+        }
+    }
+    take(&writer.json)
+}
+
+/// Ends early, and says why in `trouble`, if reading fails or one value goes on for too long.
+fn characters<'a>(
+    mut text: impl BufRead + 'a,
+    unparsed: &'a Cell<usize>,
+    trouble: &'a RefCell<Option<Failure>>,
+) -> impl Iterator<Item = char> + 'a {
+    let (mut line, mut at) = (String::new(), 0);
+    std::iter::from_fn(move || {
+        if at == line.len() {
+            line.clear();
+            at = 0;
+            let read = text
+                .by_ref()
+                .take(LONGEST_VALUE as u64 + 1)
+                .read_line(&mut line);
+            unparsed.set(unparsed.get() + line.len());
+            let failure = match read {
+                _ if unparsed.get() > LONGEST_VALUE => Some(Failure::new(
+                    0,
+                    format!(
+                        "one YAML value in it is longer than {} MiB",
+                        LONGEST_VALUE >> 20
+                    ),
+                )),
+                Err(error) => Some(error.into()),
+                Ok(_) => line
+                    .contains('\0')
+                    .then(|| Failure::new(0, "it holds binary data")),
+            };
+            if failure.is_some() {
+                trouble.replace(failure);
+                line.clear();
+            }
+        }
+        let character = line[at..].chars().next()?;
+        at += character.len_utf8();
+        Some(character)
+    })
+    .fuse()
+}
+
+impl Writer {
+    fn write(&mut self, event: Event, line: usize) -> Result<(), String> {
+        let is_key = self
+            .open
+            .last()
+            .is_some_and(|open| open.is_mapping && open.children % 2 == 0);
+        let merging = std::mem::take(&mut self.merging);
+        match event {
+            Event::Scalar(text, ScalarStyle::Plain, ..) if is_key && text == "<<" => {
+                self.merging = true
+            }
+            Event::Alias(anchor) if merging => self.merge(anchor)?,
+            _ if merging => return Err("a merge key takes one alias here".into()),
+            // Outside any collection it is prose, or an empty document.
+            Event::Scalar(..) if self.open.is_empty() => {}
+            Event::Scalar(text, style, anchor, tag) => {
+                let start = self.begin_value(line);
+                match &*text {
+                    _ if is_key
+                        || style != ScalarStyle::Plain
+                        || tag.is_some_and(|tag| tag.suffix == "str") =>
+                    {
+                        self.string(&text)
+                    }
+                    "" | "~" | "null" => self.json.extend_from_slice(b"null"),
+                    "true" | "false" => self.json.extend_from_slice(text.as_bytes()),
+                    digits
+                        if digits
+                            .parse::<i64>()
+                            .is_ok_and(|number| number.to_string() == digits) =>
+                    {
+                        self.json.extend_from_slice(digits.as_bytes())
+                    }
+                    _ => self.string(&text),
+                }
+                self.keep((anchor > 0).then_some((anchor, start)))?;
+            }
+            Event::Alias(anchor) => {
+                self.begin_value(line);
+                let value = self.expand(anchor)?;
+                self.json.extend(value);
+            }
+            Event::MappingStart(..) | Event::SequenceStart(..) if is_key => {
+                return Err("it has a key that is not text".into());
+            }
+            Event::MappingStart(..) | Event::SequenceStart(..)
+                if self.open.len() == DEEPEST_NESTING =>
+            {
+                return Err(Flaw::TooDeep.to_string());
+            }
+            Event::MappingStart(anchor, _) => self.open(true, anchor, line),
+            Event::SequenceStart(anchor, _) => self.open(false, anchor, line),
+            Event::MappingEnd | Event::SequenceEnd => {
+                if let Some(closed) = self.open.pop() {
+                    self.json.push(if closed.is_mapping { b'}' } else { b']' });
+                    self.keep(closed.anchor)?;
+                }
+            }
+            _ => {}
+        }
+        if self.json.len() > LARGEST_OBJECT {
+            Err(Flaw::TooLarge.to_string())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Writes what comes before a key or a value, and returns where it will begin.
+    fn begin_value(&mut self, line: usize) -> usize {
+        if let Some(parent) = self.open.last_mut() {
+            self.json.extend((parent.children > 0).then_some(
+                if parent.is_mapping && parent.children % 2 == 1 {
+                    b':'
+                } else {
+                    b','
+                },
+            ));
+            parent.children += 1;
+        }
+        self.json
+            .extend(std::iter::repeat_n(b'\n', line.saturating_sub(self.line)));
+        self.line = self.line.max(line);
+        self.json.len()
+    }
+
+    fn string(&mut self, text: &str) {
+        serde_json::to_writer(&mut self.json, text).expect("a Vec takes any write");
+    }
+
+    fn open(&mut self, is_mapping: bool, anchor: usize, line: usize) {
+        let start = self.begin_value(line);
+        self.json.push(if is_mapping { b'{' } else { b'[' });
+        self.open.push(Open {
+            is_mapping,
+            children: 0,
+            anchor: (anchor > 0).then_some((anchor, start)),
+        });
+    }
+
+    fn keep(&mut self, anchor: Option<(usize, usize)>) -> Result<(), String> {
+        if let Some((anchor, start)) = anchor {
+            // Each entry costs more than its text.
+            self.spend(self.json.len() - start + 64)?;
+            self.anchors.insert(
+                anchor,
+                self.json[start..]
+                    .iter()
+                    .copied()
+                    .filter(|byte| *byte != b'\n')
+                    .collect(),
+            );
+        }
+        Ok(())
+    }
+
+    fn expand(&mut self, anchor: usize) -> Result<Vec<u8>, String> {
+        let value = self
+            .anchors
+            .get(&anchor)
+            .ok_or("an alias refers to the value that contains it")?
+            .clone();
+        self.spend(value.len())?;
+        Ok(value)
+    }
+
+    fn merge(&mut self, anchor: usize) -> Result<(), String> {
+        let value = self.expand(anchor)?;
+        let fields = value
+            .strip_prefix(b"{")
+            .and_then(|rest| rest.strip_suffix(b"}"))
+            .ok_or("a merge key needs a mapping")?;
+        if let Some(parent) = self.open.last_mut().filter(|_| !fields.is_empty()) {
+            self.json.extend((parent.children > 0).then_some(b','));
+            self.json.extend_from_slice(fields);
+            parent.children += 2;
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.alias_bytes += bytes;
+        if self.alias_bytes > ALIAS_BUDGET {
+            Err(format!(
+                "its YAML aliases expand to more than {} MiB",
+                ALIAS_BUDGET >> 20
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A live cluster: lists and watches on `kube::Client`, which brings kubeconfig, auth, proxies and TLS.
+//! The loop is kubesnag's own, because it has to prove that a quiet watch is alive, time out a list, and speak protobuf.
+
+mod backoff;
+mod connection;
+mod fault;
+mod frames;
+mod protobuf;
+mod stream;
+mod target;
+mod watcher;
+
+use std::{sync::Arc, time::Duration};
+
+pub use connection::{Access, Connection};
+use parking_lot::Mutex;
+pub use target::Plan;
+use tokio::task::JoinSet;
+use watcher::Watcher;
+
+use crate::state::Cluster;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// How long the server is asked to keep a watch open. Its closing on time proves that the connection is alive.
+    pub watch: Duration,
+    pub page_size: u32,
+}
+
+impl Limits {
+    /// How long an answer that is under way may pause.
+    fn stall(&self) -> Duration {
+        self.watch / 4
+    }
+}
+
+fn watchers(
+    connection: &Arc<Connection>,
+    cluster: &Arc<Mutex<Cluster>>,
+    plan: &Plan,
+    limits: Limits,
+) -> Vec<Watcher> {
+    plan.targets()
+        .into_iter()
+        .map(|target| Watcher::new(connection.clone(), cluster.clone(), target, limits))
+        .collect()
+}
+
+/// Keeps the cluster state current for as long as the runtime runs.
+pub fn watch(
+    connection: &Arc<Connection>,
+    cluster: &Arc<Mutex<Cluster>>,
+    plan: &Plan,
+    limits: Limits,
+) {
+    for watcher in watchers(connection, cluster, plan, limits) {
+        tokio::spawn(watcher.run());
+    }
+}
+
+/// Fills the cluster state once. What cannot be listed becomes a gap.
+pub async fn list(
+    connection: &Arc<Connection>,
+    cluster: &Arc<Mutex<Cluster>>,
+    plan: &Plan,
+    limits: Limits,
+) {
+    watchers(connection, cluster, plan, limits)
+        .into_iter()
+        .map(Watcher::list_once)
+        .collect::<JoinSet<()>>()
+        .join_all()
+        .await;
+}

@@ -1,0 +1,289 @@
+//! Lists one target, watches it, and starts over when it must.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use tokio::time::sleep;
+
+use super::{
+    Connection, Limits, backoff::Backoff, fault::Fault, frames::Frame, stream::Stream,
+    target::Target,
+};
+use crate::{
+    model::Kind,
+    source::wire::{self, Format, ListMeta, Status},
+    state::{Cluster, FeedId, Sight},
+};
+
+/// A watch that lasts this long has really opened: an expired one is answered 200 too, and then fails at once.
+const PROBATION: Duration = Duration::from_millis(700);
+/// A starting API server refuses everything until it has read its roles.
+const REFUSALS_BELIEVED: u32 = 3;
+const ATTEMPTS_FOR_ONE_LIST: u32 = 4;
+
+pub struct Watcher {
+    connection: Arc<Connection>,
+    cluster: Arc<Mutex<Cluster>>,
+    target: Target,
+    limits: Limits,
+    feed: FeedId,
+    /// Where the watch resumes. Empty when a list is needed.
+    version: String,
+    /// The first list may come from the server's cache. A later one must not go back in time.
+    may_use_cache: bool,
+    /// Grows while lists time out, since a large one can take long to begin.
+    list_patience: Duration,
+    backoff: Backoff,
+    refusals: u32,
+}
+
+impl Watcher {
+    pub fn new(
+        connection: Arc<Connection>,
+        cluster: Arc<Mutex<Cluster>>,
+        target: Target,
+        limits: Limits,
+    ) -> Self {
+        let feed = cluster
+            .lock()
+            .add_feed(target.kind, target.namespace.clone());
+        let (version, list_patience, backoff) = (String::new(), limits.stall(), Backoff::default());
+        Self {
+            connection,
+            cluster,
+            target,
+            limits,
+            feed,
+            version,
+            may_use_cache: false,
+            list_patience,
+            backoff,
+            refusals: 0,
+        }
+    }
+
+    pub async fn run(mut self) {
+        self.may_use_cache = true;
+        loop {
+            let outcome = if self.version.is_empty() {
+                self.list().await
+            } else {
+                self.watch().await
+            };
+            if let Err(fault) = outcome {
+                sleep(self.note(fault)).await;
+            }
+        }
+    }
+
+    pub async fn list_once(mut self) {
+        while let Err(fault) = self.list().await {
+            let is_final = fault == Fault::Forbidden;
+            let delay = self.note(fault);
+            if is_final || self.backoff.failures >= ATTEMPTS_FOR_ONE_LIST {
+                return;
+            }
+            sleep(delay).await;
+        }
+    }
+
+    async fn list(&mut self) -> Result<(), Fault> {
+        self.cluster.lock().feed_mut(self.feed).begin_list();
+        let (limit, mut next_page) = (self.limits.page_size.to_string(), String::new());
+        loop {
+            let version = if self.may_use_cache && next_page.is_empty() {
+                "0"
+            } else {
+                ""
+            };
+            let page = self
+                .list_page(&self.target.url(&[
+                    ("limit", &limit),
+                    ("resourceVersion", version),
+                    ("continue", &next_page),
+                ]))
+                .await?;
+            next_page = page.next_page;
+            if next_page.is_empty() {
+                (self.version, self.may_use_cache, self.list_patience) =
+                    (page.resource_version, false, self.limits.stall());
+                let (mut cluster, now) = (self.cluster.lock(), self.connection.clock.now());
+                let sight = cluster.feed(self.feed).sight.clone();
+                cluster.finish_list(self.feed, now);
+                cluster.feed_mut(self.feed).last_contact = Some(now);
+                if sight != Sight::Awaited && sight != Sight::Current {
+                    tracing::info!(resource = self.target.kind.resource(), "listed again");
+                }
+                return Ok(());
+            }
+        }
+    }
+
+    async fn list_page(&mut self, url: &str) -> Result<ListMeta, Fault> {
+        let response = self.connection.get(url, self.list_patience).await;
+        if matches!(response, Err(Fault::Silent(_))) {
+            self.list_patience = (self.list_patience * 2).min(self.limits.watch);
+        }
+        let (mut stream, mut meta) = (Stream::new(response?), None);
+        while stream.read(self.limits.stall()).await? {
+            let (format, mut cluster) = (stream.format, self.cluster.lock());
+            stream.frames.drain_list(|frame| {
+                match frame {
+                    Frame::ListMeta(bytes) => meta = wire::parse::<ListMeta>(format, bytes).ok(),
+                    Frame::Item(bytes) => drop(self.apply(&mut cluster, format, bytes, false)),
+                    _ => {}
+                }
+                Ok(())
+            })?;
+        }
+        meta.filter(|meta| stream.frames.is_at_end_of_list() && !meta.resource_version.is_empty())
+            .ok_or(Fault::Garbled)
+    }
+
+    async fn watch(&mut self) -> Result<(), Fault> {
+        let seconds = self.limits.watch.as_secs().to_string();
+        let url = self.target.url(&[
+            ("watch", "true"),
+            ("resourceVersion", &self.version),
+            ("allowWatchBookmarks", "true"),
+            ("timeoutSeconds", &seconds),
+        ]);
+        let mut stream = Stream::new(self.connection.get(&url, self.limits.stall()).await?);
+        let (opened, mut proven) = (Instant::now(), false);
+        loop {
+            let patience = if proven {
+                self.limits.watch + self.limits.stall()
+            } else {
+                PROBATION.saturating_sub(opened.elapsed())
+            };
+            match stream.read(patience).await {
+                Ok(true) => self.apply_events(&mut stream)?,
+                Ok(false) if proven => {
+                    self.cluster.lock().feed_mut(self.feed).last_contact =
+                        Some(self.connection.clock.now());
+                    return Ok(());
+                }
+                Ok(false) => return Err(Fault::ClosedAtOnce),
+                Err(Fault::Silent(_)) if !proven => {}
+                Err(fault) => return Err(fault),
+            }
+            if !proven && opened.elapsed() >= PROBATION {
+                proven = true;
+                self.note_healthy();
+            }
+        }
+    }
+
+    fn apply_events(&mut self, stream: &mut Stream) -> Result<(), Fault> {
+        let (format, mut cluster, mut latest) = (stream.format, self.cluster.lock(), None);
+        let outcome = stream.frames.drain_watch(|frame| {
+            let version = match frame {
+                Frame::Item(bytes) => self.apply(&mut cluster, format, bytes, false),
+                Frame::Deleted(bytes) => self.apply(&mut cluster, format, bytes, true),
+                Frame::Bookmark(bytes) => wire::decode_identity(self.target.kind, format, bytes)
+                    .ok()
+                    .map(|bookmark| bookmark.resource_version),
+                Frame::Error(bytes) | Frame::ListMeta(bytes) => {
+                    let status: Status = wire::parse(format, bytes).map_err(|_| Fault::Garbled)?;
+                    return Err(Fault::of_status(
+                        status.code.try_into().unwrap_or(500),
+                        &status.message,
+                        None,
+                    ));
+                }
+            };
+            latest = version
+                .filter(|version| !version.is_empty())
+                .or(latest.take());
+            Ok(())
+        });
+        if let Some(version) = latest {
+            self.version = version;
+            cluster.feed_mut(self.feed).last_contact = Some(self.connection.clock.now());
+        }
+        outcome
+    }
+
+    /// Returns the object's resource version, unless not even that can be read.
+    fn apply(
+        &self,
+        cluster: &mut Cluster,
+        format: Format,
+        bytes: &[u8],
+        deleted: bool,
+    ) -> Option<String> {
+        let (kind, now) = (self.target.kind, self.connection.clock.now());
+        let decoded = wire::decode(kind, format, bytes, None).or_else(|_| {
+            let (identified, feed) = (
+                wire::decode_identity(kind, format, bytes),
+                cluster.feed_mut(self.feed),
+            );
+            if !feed.has_holes {
+                tracing::warn!(
+                    resource = kind.resource(),
+                    "skipping an object that cannot be decoded"
+                );
+            }
+            feed.note_undecodable();
+            identified
+        });
+        let decoded = decoded.ok()?;
+        cluster.apply(self.feed, &decoded.identity, decoded.record, now);
+        if deleted {
+            cluster.remove(&decoded.identity, now);
+        }
+        Some(decoded.resource_version)
+    }
+
+    fn note_healthy(&mut self) {
+        (self.backoff, self.refusals) = (Backoff::default(), 0);
+        let mut cluster = self.cluster.lock();
+        let feed = cluster.feed_mut(self.feed);
+        feed.last_contact = Some(self.connection.clock.now());
+        if std::mem::replace(&mut feed.sight, Sight::Current) != Sight::Current {
+            tracing::info!(resource = self.target.kind.resource(), "watching again");
+        }
+    }
+
+    /// Returns how long to wait before the next attempt.
+    fn note(&mut self, fault: Fault) -> Duration {
+        if matches!(fault, Fault::Expired | Fault::Garbled) {
+            self.version.clear();
+        }
+        self.refusals = if fault == Fault::Forbidden {
+            self.refusals + 1
+        } else {
+            0
+        };
+        // Events get no bookmarks, so a quiet watch on them expires as a matter of course.
+        let is_routine = self.target.kind == Kind::Event
+            && fault == Fault::Expired
+            && self.backoff.failures == 0;
+        let delay = self
+            .backoff
+            .next_delay(if let Fault::Refused { retry_after, .. } = fault {
+                retry_after
+            } else {
+                None
+            });
+        if !is_routine {
+            let mut cluster = self.cluster.lock();
+            let feed = cluster.feed_mut(self.feed);
+            let believed =
+                fault == Fault::Forbidden && (!feed.listed || self.refusals >= REFUSALS_BELIEVED);
+            let sight = if believed {
+                Sight::Forbidden
+            } else {
+                Sight::Stale(fault.to_string())
+            };
+            if feed.sight != sight {
+                tracing::warn!(resource = self.target.kind.resource(), namespace = self.target.namespace.as_deref(), %fault, "cannot watch");
+            }
+            (feed.sight, feed.errors) = (sight, feed.errors + 1);
+        }
+        delay
+    }
+}

@@ -1,0 +1,6 @@
+//! Where records come from. Nothing here knows what a finding is.
+
+pub mod dump;
+mod json_stream;
+pub mod live;
+pub mod wire;

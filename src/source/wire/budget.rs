@@ -1,0 +1,82 @@
+//! Disruption budgets.
+
+use super::{
+    Wire, Witness,
+    meta::Meta,
+    scalars::{IntOrString, Stamp, quotation},
+    selector::{LabelSelector, selector},
+};
+use crate::model::{self, Kind, Record};
+
+messages! {
+    Budget {
+        #[prost(message, required, tag = 1)] metadata: Meta,
+        #[prost(message, required, tag = 2)] spec: BudgetSpec,
+        #[prost(message, required, tag = 3)] status: BudgetStatus,
+    }
+    BudgetSpec {
+        #[prost(message, optional, tag = 1)] min_available: Option<IntOrString>,
+        #[prost(message, optional, tag = 2)] selector: Option<LabelSelector>,
+        #[prost(message, optional, tag = 3)] max_unavailable: Option<IntOrString>,
+        #[prost(string, tag = 4)] unhealthy_pod_eviction_policy: String,
+    }
+    BudgetStatus {
+        #[prost(int64, tag = 1)] observed_generation: i64,
+        #[prost(int32, tag = 3)] disruptions_allowed: i32,
+        #[prost(int32, tag = 4)] current_healthy: i32,
+        #[prost(int32, tag = 5)] desired_healthy: i32,
+        #[prost(int32, tag = 6)] expected_pods: i32,
+        #[prost(message, repeated, tag = 7)] conditions: Vec<Condition>,
+    }
+    Condition {
+        #[prost(string, tag = 1)] #[serde(rename = "type")] name: String,
+        #[prost(string, tag = 2)] status: String,
+        #[prost(message, required, tag = 4)] last_transition_time: Stamp,
+        #[prost(string, tag = 5)] reason: String,
+        #[prost(string, tag = 6)] message: String,
+    }
+}
+
+impl Wire for Budget {
+    fn meta(&mut self) -> &mut Meta {
+        &mut self.metadata
+    }
+
+    fn reduce(&self, _: Kind) -> Record {
+        let (spec, status) = (&self.spec, &self.status);
+        let refusing = status
+            .conditions
+            .iter()
+            .find(|condition| condition.name == "DisruptionAllowed" && condition.status == "False");
+        let failure = refusing
+            .filter(|condition| condition.reason == "SyncFailed")
+            .map(|condition| quotation(&condition.message));
+        let outdated = status.observed_generation != 0
+            && status.observed_generation < self.metadata.generation;
+        Record::Budget(Box::new(model::Budget {
+            path: self.metadata.path(),
+            selector: spec
+                .selector
+                .as_ref()
+                .map(|labels| selector(&labels.match_labels, &labels.match_expressions)),
+            min_available: spec.min_available.as_ref().map(IntOrString::amount),
+            max_unavailable: spec.max_unavailable.as_ref().map(IntOrString::amount),
+            always_evicts_unhealthy: spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+            allowed: status.disruptions_allowed,
+            healthy: status.current_healthy,
+            desired: status.desired_healthy,
+            expected: status.expected_pods,
+            uncomputable: failure.or_else(|| {
+                outdated.then(|| "the controller has not processed its latest change".into())
+            }),
+            exhausted_since: refusing.and_then(|condition| condition.last_transition_time.time()),
+        }))
+    }
+
+    fn times(&self, witness: Witness) {
+        self.status
+            .conditions
+            .iter()
+            .for_each(|condition| condition.last_transition_time.tell(witness));
+    }
+}

@@ -1,0 +1,146 @@
+//! Object metadata, and the kinds of which nothing else is used.
+
+use std::collections::BTreeMap;
+
+use super::{Wire, Witness, scalars::Stamp};
+use crate::model::{
+    Identity, Ignored, Kind, Labels, Link, Namespace, Owner, Path, Record, Time, Uid,
+};
+
+messages! {
+    Meta {
+        #[prost(string, tag = 1)] name: String,
+        #[prost(string, tag = 2)] generate_name: String,
+        #[prost(string, tag = 3)] namespace: String,
+        #[prost(string, tag = 5)] uid: String,
+        #[prost(string, tag = 6)] resource_version: String,
+        #[prost(int64, tag = 7)] generation: i64,
+        #[prost(message, required, tag = 8)] creation_timestamp: Stamp,
+        #[prost(message, required, tag = 9)] deletion_timestamp: Stamp,
+        #[prost(int64, optional, tag = 10)] deletion_grace_period_seconds: Option<i64>,
+        #[prost(btree_map = "string, string", tag = 11)] labels: BTreeMap<String, String>,
+        #[prost(btree_map = "string, string", tag = 12)] annotations: BTreeMap<String, String>,
+        #[prost(message, repeated, tag = 13)] owner_references: Vec<OwnerReference>,
+        #[prost(string, repeated, tag = 14)] finalizers: Vec<String>,
+    }
+    OwnerReference {
+        #[prost(string, tag = 1)] kind: String,
+        #[prost(string, tag = 3)] name: String,
+        #[prost(bool, tag = 6)] controller: bool,
+    }
+    MetaOnly {
+        #[prost(message, required, tag = 1)] metadata: Meta,
+    }
+    Identified {
+        #[prost(message, required, tag = 1)] metadata: Identifiers,
+    }
+    Identifiers {
+        #[prost(string, tag = 1)] name: String,
+        #[prost(string, tag = 3)] namespace: String,
+        #[prost(string, tag = 5)] uid: String,
+        #[prost(string, tag = 6)] resource_version: String,
+    }
+}
+
+/// A dump that was scrubbed of UIDs still tells its objects apart.
+pub fn uid_or_path(uid: &str, namespace: &str, name: &str) -> Uid {
+    if uid.is_empty() {
+        format!("{namespace}/{name}").as_str().into()
+    } else {
+        uid.into()
+    }
+}
+
+impl Meta {
+    pub fn uid(&self) -> Uid {
+        uid_or_path(&self.uid, &self.namespace, &self.name)
+    }
+
+    pub fn path(&self) -> Path {
+        Path {
+            namespace: (&self.namespace).into(),
+            name: (&self.name).into(),
+        }
+    }
+
+    pub fn identity(&self, kind: Kind) -> Identity {
+        let path = if matches!(kind, Kind::Pod | Kind::Event) {
+            Path::default()
+        } else {
+            self.path()
+        };
+        Identity {
+            kind,
+            uid: self.uid(),
+            path,
+        }
+    }
+
+    pub fn created(&self) -> Time {
+        self.creation_timestamp.time().unwrap_or_default()
+    }
+
+    pub fn deletion_requested(&self) -> Option<Time> {
+        Some(
+            self.deletion_timestamp.time()?
+                - self.deletion_grace_period_seconds.unwrap_or(0).max(0),
+        )
+    }
+
+    pub fn labels(&self) -> Labels {
+        self.labels.iter().collect()
+    }
+
+    pub fn annotation(&self, key: &str) -> &str {
+        self.annotations.get(key).map_or("", String::as_str)
+    }
+
+    pub fn ignored(&self) -> Ignored {
+        Ignored::parse(self.annotation("kubesnag/ignore"))
+    }
+
+    /// Some operators own their pods without setting `controller`.
+    pub fn owner(&self) -> Option<Owner> {
+        let owners = &self.owner_references;
+        let owner = owners
+            .iter()
+            .find(|owner| owner.controller)
+            .or(owners.first())?;
+        Some(Owner {
+            kind: (&owner.kind).into(),
+            name: (&owner.name).into(),
+        })
+    }
+
+    pub fn times(&self, witness: Witness) {
+        self.creation_timestamp.tell(witness);
+        self.deletion_requested().into_iter().for_each(witness);
+    }
+}
+
+impl Wire for MetaOnly {
+    fn meta(&mut self) -> &mut Meta {
+        &mut self.metadata
+    }
+
+    fn reduce(&self, kind: Kind) -> Record {
+        let meta = &self.metadata;
+        let link = || Link {
+            path: meta.path(),
+            owner: meta.owner(),
+        };
+        match kind {
+            Kind::ReplicaSet => Record::ReplicaSet(link()),
+            Kind::Job => Record::Job(link()),
+            _ => Record::Namespace(Namespace {
+                name: (&meta.name).into(),
+                labels: meta.labels(),
+                ignored: meta.ignored(),
+                never_critical: meta
+                    .annotation("kubesnag/max-severity")
+                    .trim()
+                    .eq_ignore_ascii_case("warning"),
+            }),
+        }
+    }
+}

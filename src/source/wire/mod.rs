@@ -1,0 +1,134 @@
+//! Kubernetes' wire formats. Each struct names only the fields that are used, once for both JSON and protobuf,
+//! so everything else is skipped without being allocated.
+
+/// Declares structs that decode from both formats. Every field is optional, and `null` is the same as absent.
+macro_rules! messages {
+    ($($name:ident { $($(#[$attribute:meta])+ $field:ident: $type:ty,)* })*) => {$(
+        #[derive(Clone, PartialEq, prost::Message, serde::Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        pub struct $name {
+            $($(#[$attribute])+ #[serde(deserialize_with = "crate::source::wire::scalars::or_default")] pub $field: $type,)*
+        }
+    )*};
+}
+
+mod budget;
+mod event;
+mod meta;
+mod node;
+mod pod;
+mod pod_spec;
+mod scalars;
+mod selector;
+mod storage;
+mod workload;
+
+use serde::de::DeserializeOwned;
+
+use crate::model::{Identity, Kind, Record, Time};
+use meta::Meta;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Json,
+    Protobuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decoded {
+    pub identity: Identity,
+    pub resource_version: String,
+    pub record: Record,
+}
+
+/// Told each time at which something in the object happened. Deadlines are left out.
+pub type Witness<'a> = &'a mut dyn FnMut(Time);
+
+trait Wire: prost::Message + DeserializeOwned + Default {
+    fn meta(&mut self) -> &mut Meta;
+    fn reduce(&self, kind: Kind) -> Record;
+    fn times(&self, _witness: Witness) {}
+}
+
+/// The error can quote the object, so it must stay out of the log.
+pub fn decode(
+    kind: Kind,
+    format: Format,
+    bytes: &[u8],
+    witness: Option<Witness>,
+) -> anyhow::Result<Decoded> {
+    let decode = match kind {
+        Kind::Pod => decode_as::<pod::Pod>,
+        Kind::Node => decode_as::<node::Node>,
+        Kind::PersistentVolumeClaim => decode_as::<storage::Claim>,
+        Kind::PersistentVolume => decode_as::<storage::Volume>,
+        Kind::VolumeAttachment => decode_as::<storage::Attachment>,
+        Kind::CSINode => decode_as::<storage::CsiNode>,
+        Kind::PodDisruptionBudget => decode_as::<budget::Budget>,
+        Kind::Event => decode_as::<event::Event>,
+        Kind::Namespace | Kind::ReplicaSet | Kind::Job => decode_as::<meta::MetaOnly>,
+        Kind::DaemonSet => decode_as::<workload::DaemonSet>,
+        Kind::Deployment => decode_as::<workload::Deployment>,
+        Kind::StatefulSet => decode_as::<workload::StatefulSet>,
+        Kind::CronJob => decode_as::<workload::CronJob>,
+    };
+    decode(kind, format, bytes, witness)
+}
+
+/// For a bookmark, and for an object whose other fields cannot be read.
+pub fn decode_identity(kind: Kind, format: Format, bytes: &[u8]) -> anyhow::Result<Decoded> {
+    let meta::Identified { metadata } = parse(format, bytes)?;
+    let meta = Meta {
+        name: metadata.name,
+        namespace: metadata.namespace,
+        uid: metadata.uid,
+        ..Meta::default()
+    };
+    Ok(Decoded {
+        identity: meta.identity(kind),
+        resource_version: metadata.resource_version,
+        record: Record::Opaque,
+    })
+}
+
+pub fn parse<W: prost::Message + DeserializeOwned + Default>(
+    format: Format,
+    bytes: &[u8],
+) -> anyhow::Result<W> {
+    Ok(match format {
+        Format::Json => serde_json::from_slice(bytes)?,
+        Format::Protobuf => W::decode(bytes)?,
+    })
+}
+
+fn decode_as<W: Wire>(
+    kind: Kind,
+    format: Format,
+    bytes: &[u8],
+    witness: Option<Witness>,
+) -> anyhow::Result<Decoded> {
+    let mut object: W = parse(format, bytes)?;
+    anyhow::ensure!(!object.meta().name.is_empty(), "it has no metadata.name");
+    if let Some(witness) = witness {
+        object.meta().times(witness);
+        object.times(witness);
+    }
+    let record = object.reduce(kind);
+    let meta = object.meta();
+    Ok(Decoded {
+        identity: meta.identity(kind),
+        resource_version: std::mem::take(&mut meta.resource_version),
+        record,
+    })
+}
+
+messages! {
+    Status {
+        #[prost(string, tag = 3)] message: String,
+        #[prost(int32, tag = 6)] code: i32,
+    }
+    ListMeta {
+        #[prost(string, tag = 2)] resource_version: String,
+        #[prost(string, tag = 3)] #[serde(rename = "continue")] next_page: String,
+    }
+}

@@ -1,0 +1,206 @@
+//! Nodes, and the mark that each drainer leaves on them.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Wire, Witness,
+    meta::Meta,
+    pod::{Condition, condition},
+    scalars::{Quantity, Stamp, quotation, resources},
+};
+use crate::model::{
+    self, Drainer, Kind, Mark, Name, Readiness, Record, Seconds, Shared, Time, UNINITIALIZED,
+    UNSCHEDULABLE,
+};
+
+/// A kubelet registers its node as not Ready, so a transition this close to creation is the first.
+const REGISTRATION: Seconds = 30;
+
+messages! {
+    Node {
+        #[prost(message, required, tag = 1)] metadata: Meta,
+        #[prost(message, required, tag = 2)] spec: NodeSpec,
+        #[prost(message, required, tag = 3)] status: NodeStatus,
+    }
+    NodeSpec {
+        #[prost(bool, tag = 4)] unschedulable: bool,
+        #[prost(message, repeated, tag = 5)] taints: Vec<Taint>,
+    }
+    Taint {
+        #[prost(string, tag = 1)] key: String,
+        #[prost(string, tag = 2)] value: String,
+        #[prost(string, tag = 3)] effect: String,
+        #[prost(message, required, tag = 4)] time_added: Stamp,
+    }
+    NodeStatus {
+        #[prost(btree_map = "string, message", tag = 2)] allocatable: BTreeMap<String, Quantity>,
+        #[prost(message, repeated, tag = 4)] conditions: Vec<Condition>,
+        #[prost(message, required, tag = 7)] node_info: NodeInfo,
+        #[prost(message, repeated, tag = 10)] volumes_attached: Vec<AttachedVolume>,
+    }
+    NodeInfo {
+        #[prost(string, tag = 7)] kubelet_version: String,
+    }
+    AttachedVolume {
+        #[prost(string, tag = 1)] name: String,
+    }
+}
+
+impl Wire for Node {
+    fn meta(&mut self) -> &mut Meta {
+        &mut self.metadata
+    }
+
+    fn reduce(&self, _: Kind) -> Record {
+        let (meta, status) = (&self.metadata, &self.status);
+        let ready = status
+            .conditions
+            .iter()
+            .find(|condition| condition.name == "Ready");
+        let readiness = match ready.map(|ready| (&*ready.status, &*ready.reason)) {
+            Some(("True", _)) => Readiness::Ready,
+            Some(("False", _)) => Readiness::False,
+            None | Some((_, "NodeStatusNeverUpdated")) => Readiness::Unreported,
+            Some(_) => Readiness::Unknown,
+        };
+        let transition = ready
+            .filter(|_| readiness != Readiness::Unreported)
+            .and_then(|ready| ready.last_transition_time.time());
+        let since = transition.unwrap_or(meta.created());
+        Record::Node(Box::new(model::Node {
+            uid: meta.uid(),
+            name: (&meta.name).into(),
+            created: meta.created(),
+            labels: meta.labels(),
+            ignored: meta.ignored(),
+            taints: self.spec.taints.iter().filter_map(Taint::reduce).collect(),
+            cordon: self.spec.unschedulable.then(|| Mark {
+                since: self.cordon_time(),
+            }),
+            drainer: self.drainer().map(|(drainer, since)| {
+                (
+                    drainer,
+                    Mark {
+                        since: since.or(self.cordon_time()),
+                    },
+                )
+            }),
+            readiness,
+            since,
+            joining: match readiness {
+                Readiness::Ready => false,
+                Readiness::Unreported => true,
+                Readiness::False if since.since(meta.created()) <= REGISTRATION => true,
+                Readiness::False | Readiness::Unknown => self.taint(UNINITIALIZED).is_some(),
+            },
+            message: ready
+                .filter(|_| readiness != Readiness::Ready)
+                .map(|ready| quotation(&ready.message))
+                .unwrap_or_default(),
+            runtime_condition: self.runtime_condition(),
+            allocatable: Shared::new(resources(&status.allocatable)),
+            kubelet_version: (&status.node_info.kubelet_version).into(),
+            attached: status
+                .volumes_attached
+                .iter()
+                .map(|volume| (&volume.name).into())
+                .collect(),
+        }))
+    }
+
+    fn times(&self, witness: Witness) {
+        for condition in &self.status.conditions {
+            condition.last_heartbeat_time.tell(witness);
+            condition.last_transition_time.tell(witness);
+        }
+        self.spec
+            .taints
+            .iter()
+            .for_each(|taint| taint.time_added.tell(witness));
+    }
+}
+
+impl Node {
+    fn taint(&self, key: &str) -> Option<&Taint> {
+        self.spec.taints.iter().find(|taint| taint.key == key)
+    }
+
+    fn cordon_time(&self) -> Option<Time> {
+        self.taint(UNSCHEDULABLE)?.time_added.time()
+    }
+
+    fn runtime_condition(&self) -> Option<Name> {
+        let found = |name| condition(&self.status.conditions, name, "True");
+        let fault = ["ContainerRuntimeUnhealthy", "ContainerRuntimeProblem"]
+            .into_iter()
+            .find_map(found);
+        let fault = fault
+            .or_else(|| condition(&self.status.conditions, "ContainerRuntimeReady", "False"))?;
+        Some(quotation(&format!(
+            "{}={}: {}",
+            fault.name, fault.status, fault.message
+        )))
+    }
+
+    fn drainer(&self) -> Option<(Drainer, Option<Time>)> {
+        let meta = &self.metadata;
+        let tainted = |keys: &[&str]| keys.iter().find_map(|key| self.taint(key));
+        let deleted = meta.deletion_timestamp.time();
+        let desired_drain = meta.annotation("machineconfiguration.openshift.io/desiredDrain");
+        if let Some(taint) = self.taint("ToBeDeletedByClusterAutoscaler") {
+            Some((
+                Drainer::ClusterAutoscaler,
+                taint.value.parse().ok().map(Time::from_unix),
+            ))
+        } else if tainted(&["karpenter.sh/disrupted", "karpenter.sh/disruption"]).is_some()
+            || (deleted.is_some()
+                && meta
+                    .finalizers
+                    .iter()
+                    .any(|finalizer| finalizer == "karpenter.sh/termination"))
+        {
+            Some((Drainer::Karpenter, deleted))
+        } else if let Some(taint) = tainted(&[
+            // Not its rebalance-recommendation taint, which by default only cordons.
+            "aws-node-termination-handler/spot-itn",
+            "aws-node-termination-handler/scheduled-maintenance",
+            "aws-node-termination-handler/asg-lifecycle-termination",
+        ]) {
+            Some((Drainer::TerminationHandler, taint.time_added.time()))
+        } else if meta
+            .labels
+            .get("operation.gke.io/type")
+            .is_some_and(|operation| operation == "drain")
+            || self
+                .taint("cloud.google.com/impending-node-termination")
+                .is_some()
+        {
+            Some((Drainer::Gke, None))
+        } else if desired_drain.starts_with("drain")
+            && desired_drain
+                != meta.annotation("machineconfiguration.openshift.io/lastAppliedDrain")
+        {
+            Some((Drainer::MachineConfig, None))
+        } else if let Some(started) = meta.annotations.get("weave.works/kured-reboot-in-progress") {
+            Some((Drainer::Kured, started.parse().ok()))
+        } else if let Some(draining) = condition(&self.status.conditions, "DrainInProgress", "True")
+        {
+            Some((Drainer::Condition, draining.last_transition_time.time()))
+        } else {
+            deleted
+                .filter(|_| self.spec.unschedulable)
+                .map(|deleted| (Drainer::Deletion, Some(deleted)))
+        }
+    }
+}
+
+impl Taint {
+    fn reduce(&self) -> Option<model::Taint> {
+        Some(model::Taint {
+            key: (&self.key).into(),
+            value: (&self.value).into(),
+            effect: self.effect.parse().ok()?,
+            added: self.time_added.time(),
+        })
+    }
+}

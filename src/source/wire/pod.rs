@@ -1,0 +1,275 @@
+//! Pods.
+
+use super::{
+    Wire, Witness,
+    meta::Meta,
+    pod_spec::PodSpec,
+    scalars::{Stamp, quotation},
+};
+use crate::model::{self, Deletion, Detail, Kind, Name, Phase, Record, Shape, Shared, Time};
+
+messages! {
+    Pod {
+        #[prost(message, required, tag = 1)] metadata: Meta,
+        #[prost(message, required, tag = 2)] spec: PodSpec,
+        #[prost(message, required, tag = 3)] status: PodStatus,
+    }
+    PodStatus {
+        #[prost(string, tag = 1)] phase: String,
+        #[prost(message, repeated, tag = 2)] conditions: Vec<Condition>,
+        #[prost(string, tag = 3)] message: String,
+        #[prost(string, tag = 4)] reason: String,
+        #[prost(message, required, tag = 7)] start_time: Stamp,
+        #[prost(message, repeated, tag = 8)] container_statuses: Vec<ContainerStatus>,
+        #[prost(message, repeated, tag = 10)] init_container_statuses: Vec<ContainerStatus>,
+    }
+    Condition {
+        #[prost(string, tag = 1)] #[serde(rename = "type")] name: String,
+        #[prost(string, tag = 2)] status: String,
+        #[prost(message, required, tag = 3)] last_heartbeat_time: Stamp,
+        #[prost(message, required, tag = 4)] last_transition_time: Stamp,
+        #[prost(string, tag = 5)] reason: String,
+        #[prost(string, tag = 6)] message: String,
+    }
+    ContainerStatus {
+        #[prost(message, required, tag = 2)] state: ContainerState,
+        #[prost(int32, tag = 5)] restart_count: i32,
+    }
+    ContainerState {
+        #[prost(message, optional, tag = 1)] waiting: Option<Waiting>,
+        #[prost(message, optional, tag = 2)] running: Option<Running>,
+        #[prost(message, optional, tag = 3)] terminated: Option<Terminated>,
+    }
+    Waiting {
+        #[prost(string, tag = 1)] reason: String,
+    }
+    Running {
+        #[prost(message, required, tag = 1)] started_at: Stamp,
+    }
+    Terminated {
+        #[prost(int32, tag = 1)] exit_code: i32,
+        #[prost(string, tag = 3)] reason: String,
+        #[prost(message, required, tag = 6)] finished_at: Stamp,
+    }
+}
+
+/// Nodes and pods share one shape of condition.
+pub fn condition<'a>(
+    conditions: &'a [Condition],
+    name: &str,
+    status: &str,
+) -> Option<&'a Condition> {
+    conditions
+        .iter()
+        .find(|condition| condition.name == name && condition.status == status)
+}
+
+impl Wire for Pod {
+    fn meta(&mut self) -> &mut Meta {
+        &mut self.metadata
+    }
+
+    fn reduce(&self, _: Kind) -> Record {
+        let phase = self.status.phase.parse().unwrap_or_default();
+        let ran = matches!(phase, Phase::Running | Phase::Succeeded)
+            || self.containers().any(ContainerStatus::has_started);
+        let simply_runs =
+            phase == Phase::Running && self.metadata.deletion_timestamp.time().is_none();
+        Record::Pod(model::Pod {
+            uid: self.metadata.uid(),
+            name: self.metadata.name.as_str().into(),
+            node: (&self.spec.node_name).into(),
+            shape: Shared::new(self.shape()),
+            created: self.metadata.created(),
+            phase,
+            ready: self.condition("Ready", "True").is_some(),
+            ran,
+            mounted: ran
+                || self
+                    .condition("PodReadyToStartContainers", "True")
+                    .is_some()
+                || self.containers().any(ContainerStatus::is_past_volumes),
+            detail: (!simply_runs).then(|| Box::new(self.detail(phase))),
+        })
+    }
+
+    fn times(&self, witness: Witness) {
+        self.status.start_time.tell(witness);
+        self.status
+            .conditions
+            .iter()
+            .for_each(|condition| condition.last_transition_time.tell(witness));
+        self.containers()
+            .filter_map(|container| container.state.running.as_ref())
+            .for_each(|running| running.started_at.tell(witness));
+        self.exits().for_each(|exit| exit.finished_at.tell(witness));
+    }
+}
+
+impl Pod {
+    fn condition(&self, name: &str, status: &str) -> Option<&Condition> {
+        condition(&self.status.conditions, name, status)
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.status
+            .container_statuses
+            .iter()
+            .chain(&self.status.init_container_statuses)
+    }
+
+    fn exits(&self) -> impl Iterator<Item = &Terminated> {
+        self.containers()
+            .filter_map(|container| container.state.terminated.as_ref())
+    }
+
+    fn shape(&self) -> Shape {
+        let meta = &self.metadata;
+        let mirror = meta.annotations.contains_key("kubernetes.io/config.mirror");
+        let owner = meta.owner().filter(|_| !mirror);
+        let claims = self.spec.claims(Some(&meta.name));
+        let mut spec = self.spec.reduce();
+        if claims.is_empty() {
+            // Only pods with claims are ever placed, and a DaemonSet gives each pod an affinity of its own.
+            spec.affinity = None;
+        }
+        Shape {
+            namespace: (&meta.namespace).into(),
+            name_prefix: if owner.is_none() {
+                (&meta.generate_name).into()
+            } else {
+                Name::default()
+            },
+            owner,
+            labels: meta.labels(),
+            claims,
+            spec: Shared::new(spec),
+            ignored: meta.ignored(),
+            mirror,
+            do_not_disrupt: ["karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"]
+                .iter()
+                .any(|key| meta.annotation(key) == "true"),
+        }
+    }
+
+    fn detail(&self, phase: Phase) -> Detail {
+        let status = &self.status;
+        let is_finished = matches!(phase, Phase::Succeeded | Phase::Failed);
+        let finished = is_finished.then(|| self.finish_time()).flatten();
+        let deletion = self.deletion(finished);
+        let failure = self.exits().find(|exit| exit.exit_code != 0);
+        Detail {
+            finalizers: self
+                .metadata
+                .finalizers
+                .iter()
+                .filter(|_| deletion.is_some())
+                .map(Into::into)
+                .collect(),
+            deletion,
+            refusal: self.refusal(),
+            scheduled: self
+                .condition("PodScheduled", "True")
+                .and_then(|condition| condition.last_transition_time.time()),
+            reason: (&status.reason).into(),
+            message: quotation(&status.message),
+            disruption: self
+                .condition("DisruptionTarget", "True")
+                .map(|condition| (&condition.reason).into())
+                .unwrap_or_default(),
+            containers_stopped: is_finished
+                || (self.exits().next().is_some()
+                    && self
+                        .containers()
+                        .all(|container| container.state.terminated.is_some())),
+            finished,
+            exit_code: failure.map(|exit| exit.exit_code),
+            out_of_memory: failure.is_some_and(|exit| exit.reason == "OOMKilled"),
+        }
+    }
+
+    fn finish_time(&self) -> Option<Time> {
+        let transitions = self
+            .status
+            .conditions
+            .iter()
+            .filter(|condition| condition.name != "PodScheduled");
+        let exited = self
+            .exits()
+            .filter_map(|exit| exit.finished_at.time())
+            .max();
+        let rejected = self
+            .containers()
+            .next()
+            .is_none()
+            .then_some(self.status.start_time);
+        let changed = transitions
+            .map(|condition| condition.last_transition_time)
+            .chain(rejected)
+            .filter_map(Stamp::time)
+            .max();
+        // An init container's exit says nothing of when the pod ended.
+        let all_exited = self
+            .status
+            .container_statuses
+            .iter()
+            .all(|container| container.state.terminated.is_some());
+        if all_exited {
+            exited.or(changed)
+        } else {
+            exited.max(changed)
+        }
+    }
+
+    fn deletion(&self, finished: Option<Time>) -> Option<Deletion> {
+        let deadline = self.metadata.deletion_timestamp.time()?;
+        let kubelet_done = self.metadata.deletion_grace_period_seconds == Some(0);
+        Some(Deletion {
+            requested: self.metadata.deletion_requested()?,
+            // The kubelet's closing delete can move the deadline back to the first request.
+            deadline: finished
+                .filter(|_| kubelet_done)
+                .map_or(deadline, |finished| finished.max(deadline)),
+            kubelet_done,
+        })
+    }
+
+    fn refusal(&self) -> Option<(Time, Name)> {
+        let refused = self
+            .condition("PodScheduled", "False")
+            .filter(|condition| condition.reason != "SchedulingGated")?;
+        let verdict = refused
+            .message
+            .split(" preemption:")
+            .next()
+            .unwrap_or_default();
+        Some((
+            refused
+                .last_transition_time
+                .time()
+                .unwrap_or(self.metadata.created()),
+            quotation(verdict),
+        ))
+    }
+}
+
+impl ContainerStatus {
+    /// The kubelet also marks as terminated the containers that it never created.
+    fn has_started(&self) -> bool {
+        let exited = self
+            .state
+            .terminated
+            .as_ref()
+            .is_some_and(|exit| exit.reason != "ContainerStatusUnknown");
+        exited || self.state.running.is_some() || self.restart_count > 0
+    }
+
+    fn is_past_volumes(&self) -> bool {
+        self.state.waiting.as_ref().is_some_and(|waiting| {
+            !matches!(
+                &*waiting.reason,
+                "" | "ContainerCreating" | "PodInitializing"
+            )
+        })
+    }
+}

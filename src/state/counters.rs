@@ -1,0 +1,126 @@
+//! Counters that start with their first increment and expire when idle.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::model::{Cause, Name, Object, Seconds, Time};
+
+/// The state's revision at some moment. It tells which series a scraper cannot have seen yet.
+pub type Revision = u64;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counter {
+    pub value: u64,
+    pub born: Revision,
+    last_active: Time,
+}
+
+impl Counter {
+    pub(super) fn new(born: Revision) -> Self {
+        Self {
+            born,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn add(&mut self, amount: u64, now: Time) {
+        self.value += amount;
+        self.last_active = now;
+    }
+}
+
+#[derive(Debug)]
+pub struct OwnerCounters {
+    pub created: Counter,
+    pub deleted: Counter,
+    pub wasted: Vec<(Cause, Counter)>,
+}
+
+impl OwnerCounters {
+    pub(super) fn wasted(&mut self, cause: Cause, revision: Revision) -> &mut Counter {
+        let index = self
+            .wasted
+            .iter()
+            .position(|(known, _)| *known == cause)
+            .unwrap_or_else(|| {
+                self.wasted.push((cause, Counter::new(revision)));
+                self.wasted.len() - 1
+            });
+        &mut self.wasted[index].1
+    }
+
+    fn last_active(&self) -> Time {
+        self.wasted
+            .iter()
+            .map(|(_, counter)| counter.last_active)
+            .fold(
+                self.created.last_active.max(self.deleted.last_active),
+                Time::max,
+            )
+    }
+}
+
+/// Pod lives in one minute, over the whole cluster.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Minute {
+    pub created: u64,
+    pub deleted: u64,
+    pub wasted: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct Counters {
+    pub owners: HashMap<Object, OwnerCounters>,
+    pub ready_transitions: HashMap<Name, Counter>,
+    /// By namespace.
+    pub multi_attach_errors: HashMap<Name, Counter>,
+    /// By minutes since 1970.
+    pub minutes: BTreeMap<i64, Minute>,
+}
+
+impl Counters {
+    pub const MINUTES_KEPT: i64 = 30;
+
+    /// The last tenth of the room is kept for owners that churn, so that a flood of others cannot hide a storm.
+    pub(super) fn owner(
+        &mut self,
+        owner: &Object,
+        churning: bool,
+        most: usize,
+        revision: Revision,
+    ) -> &mut OwnerCounters {
+        let room = if churning { most } else { most - most / 10 };
+        let fits = self.owners.len() < room || self.owners.contains_key(owner);
+        let key = if fits {
+            owner.clone()
+        } else {
+            overflow_owner()
+        };
+        self.owners.entry(key).or_insert_with(|| OwnerCounters {
+            created: Counter::new(revision),
+            deleted: Counter::new(revision),
+            wasted: Vec::new(),
+        })
+    }
+
+    pub fn overflows(&self) -> bool {
+        self.owners.contains_key(&overflow_owner())
+    }
+
+    pub(super) fn minute(&mut self, now: Time) -> &mut Minute {
+        self.minutes.entry(now.unix() / 60).or_default()
+    }
+
+    pub(super) fn expire(&mut self, now: Time, idle: Seconds) {
+        self.owners
+            .retain(|_, counters| now.since(counters.last_active()) < idle);
+        for counters in [&mut self.ready_transitions, &mut self.multi_attach_errors] {
+            counters.retain(|_, counter| now.since(counter.last_active) < idle);
+        }
+        self.minutes
+            .retain(|minute, _| *minute > now.unix() / 60 - Self::MINUTES_KEPT);
+    }
+}
+
+fn overflow_owner() -> Object {
+    Object::new("Overflow", &Name::default(), "overflow")
+}

@@ -1,0 +1,109 @@
+//! From a pod to its top owner.
+
+use indexmap::IndexMap;
+
+use super::store::Store;
+use crate::model::{Link, Object, Owner, Path, Pod, Time};
+
+const DELETED_LINKS_KEPT: usize = 4096;
+
+#[derive(Debug, Default)]
+pub struct Owners {
+    pub(super) replica_sets: Store<Path, Link>,
+    pub(super) jobs: Store<Path, Link>,
+    /// Pods outlive their Job or ReplicaSet, and must still count under the same owner.
+    deleted: IndexMap<Object, Option<Owner>>,
+}
+
+impl Owners {
+    pub fn top(&self, pod: &Pod) -> Object {
+        let namespace = &pod.shape.namespace;
+        let Some(direct) = &pod.shape.owner else {
+            let prefix = pod.shape.name_prefix.trim_end_matches(['-', '.']);
+            return Object::new(
+                "Pod",
+                namespace,
+                if prefix.is_empty() {
+                    without_generated_suffixes(&pod.name)
+                } else {
+                    prefix
+                },
+            );
+        };
+        let object = |owner: &Owner| Object {
+            kind: owner.kind.clone(),
+            namespace: namespace.clone(),
+            name: owner.name.clone(),
+        };
+        let links = match &*direct.kind {
+            "ReplicaSet" => &self.replica_sets,
+            "Job" => &self.jobs,
+            _ => return object(direct),
+        };
+        let known = links
+            .get(&Path::new(namespace, &direct.name))
+            .map(|link| &link.owner)
+            .or_else(|| self.deleted.get(&object(direct)));
+        match known {
+            Some(above) => object(above.as_ref().unwrap_or(direct)),
+            None => infer(direct, pod).map_or_else(
+                || object(direct),
+                |(kind, name)| Object::new(kind, namespace, name),
+            ),
+        }
+    }
+
+    pub(super) fn remember_deleted(&mut self, kind: &str, link: Link) {
+        if self.deleted.len() >= DELETED_LINKS_KEPT {
+            self.deleted.drain(..DELETED_LINKS_KEPT / 4);
+        }
+        self.deleted
+            .insert(Object::at(kind, &link.path), link.owner);
+    }
+}
+
+/// For a link that was never seen: controllers name what they create in ways that can be verified.
+fn infer<'a>(direct: &'a Owner, pod: &Pod) -> Option<(&'static str, &'a str)> {
+    const WEEK: i64 = 7 * 24 * 3600;
+    let (stem, suffix) = direct.name.rsplit_once('-')?;
+    let is_hash = |key| {
+        pod.shape
+            .labels
+            .named(key)
+            .is_some_and(|hash| *hash == suffix)
+    };
+    if direct.kind == "Job" {
+        // A CronJob appends the minute for which the run was scheduled.
+        let scheduled = Time::from_unix(i64::from(suffix.parse::<u32>().ok()?) * 60);
+        (pod.created - WEEK..=pod.created + 3600)
+            .contains(&scheduled)
+            .then_some(("CronJob", stem))
+    } else if is_hash("pod-template-hash") {
+        Some(("Deployment", stem))
+    } else {
+        is_hash("rollouts-pod-template-hash").then_some(("Rollout", stem))
+    }
+}
+
+pub fn without_generated_suffixes(mut name: &str) -> &str {
+    while let Some((stem, _)) = name
+        .rsplit_once('-')
+        .filter(|(stem, suffix)| !stem.is_empty() && looks_generated(suffix))
+    {
+        name = stem;
+    }
+    name
+}
+
+fn looks_generated(part: &str) -> bool {
+    let has_digit = part.contains(|c: char| c.is_ascii_digit());
+    let number = part.chars().all(|c| c.is_ascii_digit());
+    let hex = part.len() >= 4 && has_digit && part.chars().all(|c| c.is_ascii_hexdigit());
+    // Kubernetes' own suffixes have no vowels.
+    let vowelless = part.len() >= 5 && !part.contains(['a', 'e', 'i', 'o', 'u']);
+    let random = part.len() >= 7
+        && part
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .contains(|c: char| c.is_ascii_digit());
+    number || hex || vowelless || random
+}

@@ -1,0 +1,71 @@
+//! Pods, indexed by node and by trouble, so that finding what is wrong costs by how much is wrong.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{feed::Stamp, store::Store};
+use crate::model::{Name, Phase, Pod, Uid};
+
+#[derive(Debug, Default)]
+pub struct Pods {
+    pub(super) store: Store<Uid, Pod>,
+    by_node: HashMap<Name, Vec<Uid>>,
+    unsettled: HashSet<Uid>,
+}
+
+impl Pods {
+    pub fn get(&self, uid: Uid) -> Option<&Pod> {
+        self.store.get(&uid)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Pod> {
+        self.store.iter()
+    }
+
+    pub fn on(&self, node: &Name) -> impl Iterator<Item = &Pod> {
+        self.by_node
+            .get(node)
+            .into_iter()
+            .flatten()
+            .filter_map(|uid| self.get(*uid))
+    }
+
+    /// Terminating, Pending, or running and not ready.
+    pub fn unsettled(&self) -> impl Iterator<Item = &Pod> {
+        self.unsettled.iter().filter_map(|uid| self.get(*uid))
+    }
+
+    pub(super) fn insert(&mut self, pod: Pod, stamp: Stamp) {
+        let (uid, node) = (pod.uid, pod.node.clone());
+        let running = pod.phase == Phase::Running && pod.ready;
+        if pod.deletion().is_none() && (running || pod.is_finished()) {
+            self.unsettled.remove(&uid);
+        } else {
+            self.unsettled.insert(uid);
+        }
+        let earlier_node = self.store.insert(uid, pod, stamp).map(|before| before.node);
+        if earlier_node.as_ref() != Some(&node) {
+            if let Some(earlier_node) = earlier_node {
+                self.unlist(uid, &earlier_node);
+            }
+            if !node.is_empty() {
+                self.by_node.entry(node).or_default().push(uid);
+            }
+        }
+    }
+
+    pub(super) fn remove(&mut self, uid: Uid) -> Option<Pod> {
+        let pod = self.store.remove(&uid)?;
+        self.unsettled.remove(&uid);
+        self.unlist(uid, &pod.node);
+        Some(pod)
+    }
+
+    fn unlist(&mut self, uid: Uid, node: &Name) {
+        if let Some(pods) = self.by_node.get_mut(node) {
+            pods.retain(|listed| *listed != uid);
+            if pods.is_empty() {
+                self.by_node.remove(node);
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! The records of one kind.
+
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+
+use super::feed::Stamp;
+
+/// A relist updates records in place and then removes those that it did not stamp, so it needs no second copy.
+#[derive(Debug)]
+pub struct Store<K, V>(IndexMap<K, (V, Stamp)>);
+
+impl<K, V> Default for Store<K, V> {
+    fn default() -> Self {
+        Self(IndexMap::new())
+    }
+}
+
+impl<K: Hash + Eq + Clone, V> Store<K, V> {
+    pub fn get(&self, key: &K) -> Option<&V> {
+        self.0.get(key).map(|(value, _)| value)
+    }
+
+    /// In no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &V> {
+        self.0.values().map(|(value, _)| value)
+    }
+
+    pub(super) fn get_mut(&mut self, key: &K) -> Option<&mut V> {
+        self.0.get_mut(key).map(|(value, _)| value)
+    }
+
+    pub(super) fn insert(&mut self, key: K, value: V, stamp: Stamp) -> Option<V> {
+        self.0.insert(key, (value, stamp)).map(|(value, _)| value)
+    }
+
+    pub(super) fn remove(&mut self, key: &K) -> Option<V> {
+        self.0.swap_remove(key).map(|(value, _)| value)
+    }
+
+    pub(super) fn restamp(&mut self, key: &K, stamp: Stamp) {
+        if let Some(entry) = self.0.get_mut(key) {
+            entry.1 = stamp;
+        }
+    }
+
+    /// What came from the same feed and is missing from its latest list.
+    pub(super) fn outdated(&self, latest: Stamp) -> Vec<K> {
+        self.0
+            .iter()
+            .filter(|(_, (_, stamp))| latest.supersedes(*stamp))
+            .map(|(key, _)| key.clone())
+            .collect()
+    }
+}
