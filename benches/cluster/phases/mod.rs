@@ -1,0 +1,6 @@
+pub mod dumps;
+pub mod hold;
+pub mod lives;
+pub mod outage;
+pub mod relist;
+pub mod sync;
