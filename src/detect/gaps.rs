@@ -39,7 +39,10 @@ fn misleading_when_stale(signal: Signal) -> &'static [Kind] {
 }
 
 pub fn is_on(cluster: &Cluster, signal: Signal) -> bool {
-    essential(signal).iter().all(|kind| cluster.sees(*kind))
+    // The pod of a recreate loop is often absent at the moment of a dump, while its events are not.
+    let estimable =
+        signal == Signal::PodChurn && !cluster.pods_watched && cluster.sees(Kind::Event);
+    estimable || essential(signal).iter().all(|kind| cluster.sees(*kind))
 }
 
 /// The signals whose findings must be neither raised nor resolved now, each with the namespace that this is limited to.
@@ -80,7 +83,9 @@ impl BlindSpots {
 
 fn undecided_without(kind: Kind) -> &'static str {
     match kind {
-        Kind::Pod => "only node_not_ready can be found",
+        Kind::Pod => {
+            "pod_terminating, multi_attach, volume_affinity and drain_stuck cannot be found, nor pod_churn unless events show it"
+        }
         Kind::Node => {
             "node_not_ready, volume_affinity and drain_stuck cannot be found, and no pod's trouble can be traced to its node"
         }
@@ -109,7 +114,7 @@ pub fn for_findings(cluster: &Cluster) -> Vec<String> {
     {
         gaps.push("Only some namespaces are read: a node's free room is unknown, and only a drain that a tool has marked can be found.".into());
     }
-    if cluster.sees(Kind::Pod) && !cluster.pods_watched {
+    if is_on(cluster, Signal::PodChurn) && !cluster.pods_watched {
         gaps.push(
             "There is no watch to go by: churn is estimated from Failed pods and events.".into(),
         );
