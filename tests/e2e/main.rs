@@ -6,6 +6,7 @@ mod lab;
 mod causes;
 mod counters;
 mod dashboards;
+mod faults;
 mod founding;
 mod helm;
 mod incidents;
