@@ -66,10 +66,10 @@ impl Serialize for Time {
 pub fn rounded(seconds: Seconds) -> String {
     let (minutes, hours) = (seconds / 60, seconds / 3600);
     match seconds {
-        ..120 if seconds != 60 => format!("{seconds}s"),
-        ..3600 => format!("{minutes}m"),
-        ..172_800 if minutes % 60 == 0 => format!("{hours}h"),
-        ..172_800 => format!("{hours}h{}m", minutes % 60),
+        ..60 | 61..120 => format!("{seconds}s"),
+        60 | 120..3600 => format!("{minutes}m"),
+        3600..172_800 if minutes % 60 == 0 => format!("{hours}h"),
+        3600..172_800 => format!("{hours}h{}m", minutes % 60),
         _ => format!("{}d", hours / 24),
     }
 }

@@ -207,6 +207,31 @@ impl Cluster {
         self.api_server = Some(server);
     }
 
+    /// Copies etcd's data, for [`Cluster::restore`].
+    pub fn back_up(&self) {
+        self.etcd.signal("STOP");
+        self.shell("cp -R etcd backup");
+        self.etcd.signal("CONT");
+    }
+
+    /// Takes the cluster back to its backup, resource versions included.
+    pub fn restore(&mut self) {
+        self.stop_api_server();
+        self.etcd.signal("KILL");
+        self.etcd.wait_for_exit();
+        self.shell("rm -r etcd && mv backup etcd");
+        self.etcd = start_etcd(self.dir(), &self.etcd_ports, &self.options.etcd_flags);
+        self.start_api_server();
+    }
+
+    fn shell(&self, script: &str) {
+        let status = Command::new("sh")
+            .current_dir(self.dir())
+            .args(["-c", script])
+            .status();
+        assert!(status.unwrap().success(), "{script} failed");
+    }
+
     fn start_controllers(&mut self) {
         let component = |program| {
             let mut command = Command::new(program);

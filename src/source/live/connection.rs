@@ -41,6 +41,7 @@ pub struct Connection {
     server: String,
     access: Access,
     client: Mutex<(Client, Instant)>,
+    answered: Mutex<Option<Instant>>,
 }
 
 impl Access {
@@ -101,6 +102,7 @@ impl Connection {
             server,
             access,
             client: Mutex::new((client, Instant::now())),
+            answered: Mutex::default(),
         }))
     }
 
@@ -156,6 +158,7 @@ impl Connection {
             .await
             .map_err(|_| Fault::Silent(patience))?
             .map_err(|error| Fault::of_transport(&error))?;
+        *self.answered.lock() = Some(Instant::now());
         let headers = response.headers().clone();
         let text = |name| headers.get(name)?.to_str().ok();
         if response.status().is_success() {
@@ -183,6 +186,12 @@ impl Connection {
             self.reload().await;
         }
         Err(fault)
+    }
+
+    pub(super) fn has_answered_since(&self, moment: Instant) -> bool {
+        self.answered
+            .lock()
+            .is_some_and(|answered| answered > moment)
     }
 
     /// Picks up rotated credentials, wherever they are kept.

@@ -7,8 +7,11 @@ use http_body_util::BodyExt;
 use kube::client::Body;
 use tokio::time::timeout;
 
-use super::{fault::Fault, frames::Frames};
-use crate::source::wire::Format;
+use super::{
+    fault::Fault,
+    frames::{Frame, Frames},
+};
+use crate::source::wire::{self, Format, ListMeta};
 
 pub struct Stream {
     body: Body,
@@ -49,5 +52,46 @@ impl Stream {
             self.frames.push(bytes);
         }
         Ok(true)
+    }
+}
+
+/// One page of a list.
+pub struct List {
+    stream: Stream,
+    meta: Option<ListMeta>,
+}
+
+impl List {
+    pub fn new(response: Response<Body>) -> Self {
+        Self {
+            stream: Stream::new(response),
+            meta: None,
+        }
+    }
+
+    pub async fn read(&mut self, patience: Duration) -> Result<bool, Fault> {
+        self.stream.read(patience).await
+    }
+
+    /// Hands over every whole item that has arrived.
+    pub fn drain(&mut self, mut take: impl FnMut(Format, &[u8])) -> Result<(), Fault> {
+        let format = self.stream.format;
+        self.stream.frames.drain_list(|frame| {
+            match frame {
+                Frame::ListMeta(bytes) => self.meta = wire::parse(format, bytes).ok(),
+                Frame::Item(bytes) => take(format, bytes),
+                _ => {}
+            }
+            Ok(())
+        })
+    }
+
+    /// Fails unless the whole page came.
+    pub fn finish(self) -> Result<ListMeta, Fault> {
+        self.meta
+            .filter(|meta| {
+                self.stream.frames.is_at_end_of_list() && !meta.resource_version.is_empty()
+            })
+            .ok_or(Fault::Garbled)
     }
 }

@@ -50,6 +50,15 @@ impl Plan {
 }
 
 impl Target {
+    /// The cheapest request that tells the server's newest version: a selector could make it search.
+    pub fn url_of_one(&self) -> String {
+        Self {
+            fields: None,
+            ..self.clone()
+        }
+        .url(&[("limit", "1")])
+    }
+
     pub fn url(&self, parameters: &[(&str, &str)]) -> String {
         let api = match self.kind.group() {
             "" => "/api/v1".into(),

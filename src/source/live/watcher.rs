@@ -1,6 +1,7 @@
 //! Lists one target, watches it, and starts over when it must.
 
 use std::{
+    collections::HashSet,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -9,12 +10,16 @@ use parking_lot::Mutex;
 use tokio::time::sleep;
 
 use super::{
-    Connection, Limits, backoff::Backoff, fault::Fault, frames::Frame, stream::Stream,
+    Connection, Limits,
+    backoff::Backoff,
+    fault::Fault,
+    frames::Frame,
+    stream::{List, Stream},
     target::Target,
 };
 use crate::{
-    model::Kind,
-    source::wire::{self, Format, ListMeta, Status},
+    model::{Kind, Uid},
+    source::wire::{self, Decoded, Format, ListMeta, Status},
     state::{Cluster, FeedId, Sight},
 };
 
@@ -34,7 +39,11 @@ pub struct Watcher {
     version: String,
     /// The first list may come from the server's cache. A later one must not go back in time.
     may_use_cache: bool,
-    /// Grows while lists time out, since a large one can take long to begin.
+    /// Something failed since the version was known to be the server's.
+    doubts_version: bool,
+    /// The objects whose latest version could not be decoded.
+    holes: HashSet<Uid>,
+    /// Grows while lists time out on a server that answers others, since a large one can take long to begin.
     list_patience: Duration,
     backoff: Backoff,
     refusals: u32,
@@ -59,6 +68,8 @@ impl Watcher {
             feed,
             version,
             may_use_cache: false,
+            doubts_version: false,
+            holes: HashSet::new(),
             list_patience,
             backoff,
             refusals: 0,
@@ -70,6 +81,8 @@ impl Watcher {
         loop {
             let outcome = if self.version.is_empty() {
                 self.list().await
+            } else if self.doubts_version {
+                self.verify_version().await
             } else {
                 self.watch().await
             };
@@ -92,6 +105,8 @@ impl Watcher {
 
     async fn list(&mut self) -> Result<(), Fault> {
         self.cluster.lock().feed_mut(self.feed).begin_list();
+        self.holes.clear();
+        self.doubts_version = false;
         let (limit, mut next_page) = (self.limits.page_size.to_string(), String::new());
         loop {
             let version = if self.may_use_cache && next_page.is_empty() {
@@ -123,24 +138,42 @@ impl Watcher {
     }
 
     async fn list_page(&mut self, url: &str) -> Result<ListMeta, Fault> {
+        let asked = Instant::now();
         let response = self.connection.get(url, self.list_patience).await;
         if matches!(response, Err(Fault::Silent(_))) {
-            self.list_patience = (self.list_patience * 2).min(self.limits.watch);
+            self.list_patience = if self.connection.has_answered_since(asked) {
+                (self.list_patience * 2).min(self.limits.watch)
+            } else {
+                self.limits.stall()
+            };
         }
-        let (mut stream, mut meta) = (Stream::new(response?), None);
-        while stream.read(self.limits.stall()).await? {
-            let (format, mut cluster) = (stream.format, self.cluster.lock());
-            stream.frames.drain_list(|frame| {
-                match frame {
-                    Frame::ListMeta(bytes) => meta = wire::parse::<ListMeta>(format, bytes).ok(),
-                    Frame::Item(bytes) => drop(self.apply(&mut cluster, format, bytes, false)),
-                    _ => {}
-                }
-                Ok(())
-            })?;
+        let (cluster, mut list) = (self.cluster.clone(), List::new(response?));
+        while list.read(self.limits.stall()).await? {
+            let mut cluster = cluster.lock();
+            list.drain(|format, bytes| drop(self.apply(&mut cluster, format, bytes, false)))?;
         }
-        meta.filter(|meta| stream.frames.is_at_end_of_list() && !meta.resource_version.is_empty())
-            .ok_or(Fault::Garbled)
+        list.finish()
+    }
+
+    /// A server restored from a backup accepts a version that it has not reached, and then has nothing to say.
+    async fn verify_version(&mut self) -> Result<(), Fault> {
+        let patience = self.limits.stall();
+        let mut list = List::new(
+            self.connection
+                .get(&self.target.url_of_one(), patience)
+                .await?,
+        );
+        while list.read(patience).await? {
+            list.drain(|_, _| {})?;
+        }
+        self.doubts_version = false;
+        match (
+            list.finish()?.resource_version.parse::<u64>(),
+            self.version.parse(),
+        ) {
+            (Ok(newest), Ok(known)) if newest < known => Err(Fault::Expired),
+            _ => Ok(()),
+        }
     }
 
     async fn watch(&mut self) -> Result<(), Fault> {
@@ -178,7 +211,8 @@ impl Watcher {
     }
 
     fn apply_events(&mut self, stream: &mut Stream) -> Result<(), Fault> {
-        let (format, mut cluster, mut latest) = (stream.format, self.cluster.lock(), None);
+        let shared = self.cluster.clone();
+        let (format, mut cluster, mut latest) = (stream.format, shared.lock(), None);
         let outcome = stream.frames.drain_watch(|frame| {
             let version = match frame {
                 Frame::Item(bytes) => self.apply(&mut cluster, format, bytes, false),
@@ -209,33 +243,54 @@ impl Watcher {
 
     /// Returns the object's resource version, unless not even that can be read.
     fn apply(
-        &self,
+        &mut self,
         cluster: &mut Cluster,
         format: Format,
         bytes: &[u8],
         deleted: bool,
     ) -> Option<String> {
         let (kind, now) = (self.target.kind, self.connection.clock.now());
-        let decoded = wire::decode(kind, format, bytes, None).or_else(|_| {
-            let (identified, feed) = (
-                wire::decode_identity(kind, format, bytes),
-                cluster.feed_mut(self.feed),
-            );
-            if !feed.has_holes {
-                tracing::warn!(
-                    resource = kind.resource(),
-                    "skipping an object that cannot be decoded"
-                );
-            }
-            feed.note_undecodable();
-            identified
-        });
-        let decoded = decoded.ok()?;
+        let Ok(decoded) = wire::decode(kind, format, bytes, None)
+            .inspect(|decoded| self.close_hole(cluster, decoded.identity.uid))
+            .or_else(|_| self.skip(cluster, format, bytes))
+        else {
+            return None;
+        };
         cluster.apply(self.feed, &decoded.identity, decoded.record, now);
         if deleted {
             cluster.remove(&decoded.identity, now);
+            self.close_hole(cluster, decoded.identity.uid);
         }
         Some(decoded.resource_version)
+    }
+
+    fn skip(
+        &mut self,
+        cluster: &mut Cluster,
+        format: Format,
+        bytes: &[u8],
+    ) -> anyhow::Result<Decoded> {
+        let kind = self.target.kind;
+        if self.holes.is_empty() {
+            tracing::warn!(
+                resource = kind.resource(),
+                "skipping an object that cannot be decoded"
+            );
+        }
+        let identified = wire::decode_identity(kind, format, bytes);
+        self.holes.insert(
+            identified
+                .as_ref()
+                .map_or(Uid::default(), |object| object.identity.uid),
+        );
+        cluster.feed_mut(self.feed).note_undecodable();
+        identified
+    }
+
+    fn close_hole(&mut self, cluster: &mut Cluster, uid: Uid) {
+        if self.holes.remove(&uid) {
+            cluster.feed_mut(self.feed).has_holes = !self.holes.is_empty();
+        }
     }
 
     fn note_healthy(&mut self) {
@@ -253,6 +308,7 @@ impl Watcher {
         if matches!(fault, Fault::Expired | Fault::Garbled) {
             self.version.clear();
         }
+        self.doubts_version = true;
         self.refusals = if fault == Fault::Forbidden {
             self.refusals + 1
         } else {

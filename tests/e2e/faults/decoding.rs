@@ -64,6 +64,10 @@ fn broken_objects_are_skipped(stage: &Stage, finalizer: &str, corrupt: Fault) {
     for private in [SECRET, ADMIN_TOKEN, "example.com/later-in-list:1"] {
         assert!(!log.contains(private), "{private} is in the log");
     }
+
+    stage.release("broken-in-list");
+    stage.release("broken-in-watch");
+    until("the gap to close", || kubesnag.report().gaps, Vec::is_empty);
 }
 
 #[test]

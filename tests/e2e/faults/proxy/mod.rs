@@ -63,8 +63,9 @@ impl Request {
         self.resource == resource && self.query.contains_key("watch")
     }
 
+    /// A list of one only asks for the server's newest version.
     pub fn lists(&self, resource: &str) -> bool {
-        self.resource == resource && !self.query.contains_key("watch")
+        self.resource == resource && self.query.get("limit").is_some_and(|limit| limit != "1")
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::sync::atomic::Ordering;
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Instant;
 
+use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimePrinter};
 use serde_json::json;
 
 use super::{Connection, Fault, Request, Shared};
@@ -94,12 +95,15 @@ fn pass_on(client: &Connection, piece: &[u8], fault: &Fault) -> io::Result<()> {
 }
 
 fn date(fault: &Fault) -> String {
-    let now = SystemTime::now();
-    httpdate::fmt_http_date(match *fault {
-        Fault::Skew(ahead @ 0..) => now + Duration::from_secs(ahead.unsigned_abs()),
-        Fault::Skew(behind) => now - Duration::from_secs(behind.unsigned_abs()),
-        _ => now,
-    })
+    let skew = if let Fault::Skew(seconds) = *fault {
+        seconds
+    } else {
+        0
+    };
+    let time = Timestamp::now() + SignedDuration::from_secs(skew);
+    DateTimePrinter::new()
+        .timestamp_to_rfc9110_string(&time)
+        .unwrap()
 }
 
 fn replace(mut bytes: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
