@@ -25,3 +25,6 @@ mod tls;
 mod words;
 
 pub use cli::run;
+
+#[cfg(test)]
+mod tests;

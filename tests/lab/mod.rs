@@ -7,6 +7,7 @@
 //! Kubesnag           the binary under test
 //! Prometheus         a real one, scraping it
 //! Alertmanager       a real one, notifying a Webhook
+//! Browser            a real Chromium
 //! ```
 //!
 //! Programs come from `PATH` (see `tests/tools`) and end when their owner is
@@ -17,6 +18,7 @@
 
 mod alertmanager;
 mod api;
+mod browser;
 mod certificate;
 mod cluster;
 mod kubesnag;
@@ -33,6 +35,7 @@ mod webhook;
 
 pub use alertmanager::{Alert, Alertmanager};
 pub use api::{Api, ApiError, Object, http_agent, object_path};
+pub use browser::Browser;
 pub use certificate::Certificate;
 pub use cluster::{ADMIN_TOKEN, Cluster, ClusterOptions};
 pub use kubesnag::Kubesnag;
