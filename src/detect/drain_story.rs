@@ -118,7 +118,7 @@ fn advice(context: &Context, drain: &Drain, pod: &Pod, blocker: &Blocker) -> (St
 
 fn budget_trouble(context: &Context, drain: &Drain, budget: &Budget) -> (String, String) {
     let look = describe(&Object::at("PodDisruptionBudget", &budget.path));
-    if let Some(reason) = &budget.uncomputable {
+    if let Some(reason) = budget.why_uncomputable() {
         return (
             format!("cannot be computed: {reason}"),
             format!("Use an integer minAvailable, or an owner with a scale subresource: {look}"),

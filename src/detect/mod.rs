@@ -13,6 +13,7 @@ mod multi_attach_story;
 mod node_not_ready;
 mod outage;
 mod pod_terminating;
+mod pod_terminating_story;
 mod trouble;
 mod volume_affinity;
 mod volume_topology;

@@ -13,8 +13,6 @@ use crate::{
 
 /// A kubelet needs a moment after the deadline to kill a pod and report it.
 const KILL_ALLOWANCE: Seconds = 30;
-/// The kubelet repeats a mount error, but its events are throttled to one in five minutes.
-const EVENT_FRESHNESS: Seconds = 15 * 60;
 
 pub struct Hold<'a> {
     pub bound: Bound<'a>,
@@ -286,7 +284,7 @@ fn in_use_event<'a>(
     let event = context.latest_event(pod, &[Topic::VolumeInUse])?;
     let names_it = event.message.contains(&format!("\"{}\"", volume.name));
     (names_it
-        && !context.has_lasted(event.last, EVENT_FRESHNESS)
+        && !context.has_lasted(event.last, Event::REPEATS_WITHIN)
         && (!has_attachment || event.reason == "FailedMount"))
         .then_some(&event.message)
 }

@@ -30,10 +30,14 @@ pub fn detect(context: &Context, found: &mut Detection) {
             None => context.settings.not_ready_after,
         };
         let story = story(context, node, cause, outage.as_ref());
+        let missing_agent = || {
+            let missing = (cause == Cause::NetworkPlugin).then(|| context.missing_network_agent(node))??;
+            Some(missing.agent.object.to_string().into())
+        };
         found.troubles.push(Trouble {
             due: context.has_lasted(node.since, threshold),
             critical: outage.is_some(),
-            common: outage.as_ref().map(Outage::incident),
+            common: outage.as_ref().map(Outage::incident).or_else(missing_agent),
             ..context.trouble(
                 Signal::NodeNotReady,
                 context.about_node(node),

@@ -6,10 +6,10 @@ use std::{cell::LazyCell, collections::HashMap};
 use super::{
     Context, Detection, Key, Story, Trouble, node_down,
     node_not_ready::readiness_fact,
-    volume_topology::{Verdict, is_zone_key, no_node_matches, pinned, place_incident},
+    volume_topology::{Verdict, no_node_matches, place_incident},
 };
 use crate::{
-    fit::placement::{Bound, Obstacle, Placement, bound_volumes, explain, reaches},
+    fit::{placement::{Bound, Obstacle, Placement, bound_volumes, explain, reaches}, topology::{is_zone_key, pinned}},
     model::*,
     words::{count, describe, kubectl, list},
 };
@@ -134,7 +134,8 @@ fn nodes_refuse<'a>(
         .collect();
     candidates.sort_by_cached_key(|(node, obstacles)| {
         (
-            distance(spec, node, obstacles),
+            is_no_home(spec, node, obstacles),
+            obstacles.len(),
             obstacles.last().map(Obstacle::cause),
         )
     });
@@ -189,6 +190,10 @@ fn nodes_refuse<'a>(
         Object::node(&closest.name),
     );
     let (why, next_step) = match cause {
+        Cause::NodesFull | Cause::NodesTainted if is_no_home(spec, closest, obstacles) => (
+            format!("the nodes {place} are too small for it, or reserved"),
+            format!("Add a worker node there that is large enough: {}", describe(&pod.object())),
+        ),
         Cause::NodesFull => (
             format!("no node {place} has room"),
             format!(
@@ -245,12 +250,9 @@ fn nodes_refuse<'a>(
 }
 
 /// A control-plane node, or one too small even when empty, was never a home for the pod, however few its obstacles.
-fn distance(spec: &Spec, node: &Node, obstacles: &[Obstacle]) -> (bool, usize) {
+fn is_no_home(spec: &Spec, node: &Node, obstacles: &[Obstacle]) -> bool {
     let reserved = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Tainted(taint) if taint.key.starts_with("node-role.kubernetes.io/"));
-    (
-        obstacles.iter().any(reserved) || !Placement::fits_when_empty(spec, node),
-        obstacles.len(),
-    )
+    obstacles.iter().any(reserved) || !Placement::fits_when_empty(spec, node)
 }
 
 fn story(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Context, node_incident, zone_incident};
 use crate::{
-    fit::placement::{Bound, reaches},
+    fit::{placement::{Bound, reaches}, topology::{is_host_key, is_zone_key, pinned, requirements}},
     model::*,
     words::{describe, list, word},
 };
@@ -52,6 +52,14 @@ pub fn no_node_matches(context: &Context, volumes: &[Bound]) -> Verdict {
                 "Snapshot one volume and restore it beside the other, from a WaitForFirstConsumer storage class. Check the restore before you delete the old claim: {}",
                 look_at(second)
             ),
+        };
+    }
+    if !cluster.sees_all(Kind::Node) {
+        return Verdict {
+            cause: Cause::Unknown,
+            why: "none of the nodes that could be read matches its volumes".into(),
+            evidence: vec!["some nodes could not be read, and one of those may match".into()],
+            next_step: "Compare what the volumes need with the nodes: `kubectl get nodes --show-labels`".into(),
         };
     }
     let stranded = volumes
@@ -138,35 +146,6 @@ pub fn place_incident(volumes: &[Bound], matching: &[&Node]) -> Option<Name> {
         (Some(host), _) => Some(node_incident(host)),
         (None, _) => pinned(volumes, is_zone_key).map(|zone| zone_incident(zone)),
     }
-}
-
-pub fn is_host_key(key: &str) -> bool {
-    matches!(
-        key.rsplit('/').next(),
-        Some("hostname" | "node" | "nodename" | "nodeid" | "node-name")
-    )
-}
-
-pub fn is_zone_key(key: &str) -> bool {
-    key.ends_with("zone")
-}
-
-/// The one value that some volume allows for such a key.
-pub fn pinned<'a>(volumes: &[Bound<'a>], is_key: fn(&str) -> bool) -> Option<&'a Name> {
-    volumes.iter().find_map(|bound| {
-        let listed = requirements(&bound.volume.reach)
-            .filter(|requirement| requirement.operator == Operator::In && is_key(&requirement.key));
-        let values: BTreeSet<&Name> = listed.flat_map(|requirement| &requirement.values).collect();
-        values.first().copied().filter(|_| values.len() == 1)
-    })
-}
-
-fn requirements(reach: &Reach) -> impl Iterator<Item = &Requirement> {
-    reach
-        .affinity
-        .iter()
-        .flat_map(Affinity::requirements)
-        .chain(&reach.zones.0)
 }
 
 /// A key that no node has, if every term needs one.

@@ -3,3 +3,4 @@
 pub mod agents;
 pub mod eviction;
 pub mod placement;
+pub mod topology;

@@ -31,6 +31,14 @@ impl Budget {
                 .is_some_and(|selector| selector.selects(&pod.shape.labels))
     }
 
+    /// Pods with no controller are not counted as expected, and the budget then stays at zero without an error.
+    pub fn why_uncomputable(&self) -> Option<&str> {
+        let unmanaged = self.expected == 0 && self.healthy > 0;
+        self.uncomputable
+            .as_deref()
+            .or(unmanaged.then_some("its pods have no controller that says how many there should be"))
+    }
+
     /// Whether it would refuse an eviction even with all of that many pods healthy.
     pub fn never_allows(&self, pods: i32) -> bool {
         match (self.max_unavailable, self.min_available) {

@@ -16,6 +16,11 @@ pub struct Event {
     pub last: Time,
 }
 
+impl Event {
+    /// The kubelet repeats an error that lasts, but its events are throttled to one in five minutes.
+    pub const REPEATS_WITHIN: Seconds = 15 * 60;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
     NetworkTeardownFailed,

@@ -3,7 +3,7 @@
 use super::{Check, Question, Risk};
 use crate::{
     fit::agents::{is_network_agent, tolerate_everything},
-    model::{Toleration, Workload},
+    model::{Kind, Toleration, Workload},
 };
 
 pub fn risks(question: &Question) -> Vec<Risk> {
@@ -14,7 +14,7 @@ pub fn risks(question: &Question) -> Vec<Risk> {
                 .tolerations
                 .iter()
                 .any(Toleration::survives_every_taint)
-            && question.node.is_none_or(|node| workload.spec.selects(node))
+            && (!question.cluster.sees(Kind::Node) || question.nodes().any(|node| workload.spec.selects(node)))
     };
     let risk = |agent: &Workload| {
         let (role, chore, directory) = match &agent.csi_directory {

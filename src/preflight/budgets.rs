@@ -107,7 +107,7 @@ fn refuses(question: &Question, budget: &Budget, covered: &Covered) -> Option<Ri
             )
         )
     }));
-    if let Some(reason) = &budget.uncomputable {
+    if let Some(reason) = budget.why_uncomputable() {
         evidence.push(format!("its status cannot be computed: {reason}"));
         return Some(risk(
             Check::BudgetNeverAllows,

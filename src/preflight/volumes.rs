@@ -2,8 +2,8 @@
 
 use super::{Check, Question, Risk};
 use crate::{
-    fit::placement::{Bound, Placement, bound_volumes, explain, reaches},
-    model::{Kind, Node, Object, Path, Pod, Workload},
+    fit::{placement::{Bound, Placement, bound_volumes, explain, reaches}, topology::{is_host_key, pinned}},
+    model::{HOSTNAME, Kind, Node, Object, Operator, Path, Pod, Requirement, Spec, Workload},
     words::{count, describe, recreate_strategy},
 };
 
@@ -21,7 +21,7 @@ pub fn stranded_pods(question: &Question) -> Vec<Risk> {
         // They would all move at once, so each takes room from the next.
         let placement = Placement::new(cluster);
         for pod in neighbours {
-            let volumes = bound_volumes(cluster, pod.claims());
+            let volumes = bound_volumes(cluster, pod.claims().filter(|claim| !is_ephemeral(pod, claim)));
             if !volumes.iter().any(|bound| bound.volume.reach.restricts()) {
                 continue;
             }
@@ -54,6 +54,12 @@ pub fn stranded_pods(question: &Question) -> Vec<Risk> {
         }
     }
     risks
+}
+
+/// Such a claim goes with its pod. A template cannot name a claim after its pod in any other way, but an operator can.
+fn is_ephemeral(pod: &Pod, claim: &Path) -> bool {
+    ["ReplicaSet", "StatefulSet", "Job"].iter().any(|kind| pod.is_owned_by(kind))
+        && claim.name.starts_with(&format!("{}-", pod.name))
 }
 
 fn stranded(pod: &Pod, volumes: &[Bound], refusals: Vec<String>, others: usize) -> Risk {
@@ -115,9 +121,11 @@ fn stalling_rollout(question: &Question, deployment: &Workload) -> Option<Risk> 
             .iter()
             .map(|claim| Path::new(namespace, claim)),
     );
+    // Old and new pods that must share a host can share its volume too.
+    let one_host = pinned(&volumes, is_host_key).is_some() || selects_one_host(&deployment.spec);
     let bound = volumes
         .iter()
-        .find(|bound| bound.claim.single_pod || bound.volume.single_node)?;
+        .find(|bound| bound.claim.single_pod || (bound.volume.single_node && !one_host))?;
     let sharing = if bound.claim.single_pod {
         "be used by one pod"
     } else {
@@ -147,4 +155,13 @@ fn stalling_rollout(question: &Question, deployment: &Workload) -> Option<Risk> 
             recreate_strategy(&deployment.object)
         ),
     })
+}
+
+fn selects_one_host(spec: &Spec) -> bool {
+    let pins = |test: &Requirement| test.key == HOSTNAME && test.operator == Operator::In && test.values.len() == 1;
+    let by_affinity = spec.affinity.as_ref().is_some_and(|affinity| match &*affinity.0 {
+        [term] => term.labels.0.iter().any(pins),
+        _ => false,
+    });
+    by_affinity || spec.node_selector.0.iter().any(pins)
 }

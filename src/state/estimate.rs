@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Cluster, Ending, Example, owners::without_generated_suffixes};
-use crate::model::{Cause, Event, Object, Path, Pod, Time, Topic, Uid};
+use crate::model::{Cause, Event, Object, Path, Pod, Shape, Shared, Time, Topic, Uid};
 
 impl Cluster {
     /// Call once, when every record is in.
@@ -21,21 +21,24 @@ impl Cluster {
                 .or_default()
                 .push(event);
         }
-        names.retain(|_, uids| uids.len() > 1);
-        let lives: Vec<(Object, Ending)> = names
+        names.retain(|_, uids| uids.len() > 2);
+        let lives: Vec<(Object, Option<Shared<Shape>>, Ending)> = names
             .into_iter()
             .flat_map(|(path, uids)| self.past_lives(path, uids))
             .collect();
         let settings = self.settings.churn;
-        for (owner, ending) in lives {
+        for (owner, shape, ending) in lives {
             let (at, history) = (ending.at, self.history_of(&owner, ending.at));
+            if let Some(shape) = shape {
+                history.shape = shape;
+            }
             history.note_ending(ending, &settings);
             history.note_birth(at, None, &settings);
         }
     }
 
     /// Each life of a name ends no later than the next begins.
-    fn past_lives(&self, path: &Path, uids: BTreeMap<Uid, Vec<&Event>>) -> Vec<(Object, Ending)> {
+    fn past_lives(&self, path: &Path, uids: BTreeMap<Uid, Vec<&Event>>) -> Vec<(Object, Option<Shared<Shape>>, Ending)> {
         let mut lives: Vec<(Time, Uid, Vec<&Event>)> = uids
             .into_iter()
             .map(|(uid, events)| {
@@ -108,10 +111,13 @@ impl Cluster {
                 example,
             }
         };
+        // The first life may be months old, with only its Killing event left, as in any StatefulSet's rollout.
         let gone = lives
             .windows(2)
+            .skip(1)
             .filter(|pair| self.pods.get(pair[0].1).is_none());
-        gone.map(|pair| (owner.clone(), ending(pair[0].0, pair[1].0, &pair[0].2)))
+        let shape = present.map(|pod| &pod.shape);
+        gone.map(|pair| (owner.clone(), shape.cloned(), ending(pair[0].0, pair[1].0, &pair[0].2)))
             .collect()
     }
 }
