@@ -1,0 +1,28 @@
+//! Every cause and every preflight check, each with its near misses, on objects piped to the real binary.
+
+/// One dump from objects and lists of objects.
+macro_rules! dump {
+    ($($part:expr),* $(,)?) => {
+        [$(Vec::<$crate::objects::Object>::from($part.clone())),*].concat()
+    };
+}
+
+mod annotations;
+mod check;
+mod churn;
+mod churn_estimate;
+mod drain;
+mod eviction;
+mod foresight;
+mod incidents;
+mod multi_attach;
+mod node_not_ready;
+mod objects;
+mod partial_dumps;
+mod placement;
+mod pod_terminating;
+mod preflight_budgets;
+mod preflight_nodes;
+mod preflight_volumes;
+mod recordings;
+mod volume_affinity;
