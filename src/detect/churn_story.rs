@@ -21,7 +21,7 @@ pub fn story(
     let settings = &context.settings.churn;
     let pods = count(total(churn.tallies), "pod");
     let who = if owner.kind == "Pod" {
-        format!("The unowned pod group {}", owner.path())
+        format!("The pod group {}", owner.path())
     } else {
         format!("{} {}", owner.kind, owner.path())
     };

@@ -31,7 +31,8 @@ pub fn detect(context: &Context, found: &mut Detection) {
         };
         let story = story(context, node, cause, outage.as_ref());
         let missing_agent = || {
-            let missing = (cause == Cause::NetworkPlugin).then(|| context.missing_network_agent(node))??;
+            let missing =
+                (cause == Cause::NetworkPlugin).then(|| context.missing_network_agent(node))??;
             Some(missing.agent.object.to_string().into())
         };
         found.troubles.push(Trouble {

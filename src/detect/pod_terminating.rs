@@ -136,7 +136,9 @@ impl<'a> Stuck<'a> {
             Some(_) => Cause::ContainerRuntime,
             None if self.node.and_then(Node::runtime_fault).is_some() => Cause::ContainerRuntime,
             // Without events, a failed teardown looks just like a stuck unmount.
-            None if self.missing_agent.is_some() && !context.cluster.sees(Kind::Event) => Cause::Unknown,
+            None if self.missing_agent.is_some() && !context.cluster.sees(Kind::Event) => {
+                Cause::Unknown
+            }
             None if self.detail.containers_stopped && has_remote_volume => Cause::VolumeUnmount,
             None => Cause::Unknown,
         }

@@ -9,7 +9,10 @@ use super::{
     volume_topology::{Verdict, no_node_matches, place_incident},
 };
 use crate::{
-    fit::{placement::{Bound, Obstacle, Placement, bound_volumes, explain, reaches}, topology::{is_zone_key, pinned}},
+    fit::{
+        placement::{Bound, Obstacle, Placement, bound_volumes, explain, reaches},
+        topology::{is_zone_key, pinned},
+    },
     model::*,
     words::{count, describe, kubectl, list},
 };
@@ -192,7 +195,10 @@ fn nodes_refuse<'a>(
     let (why, next_step) = match cause {
         Cause::NodesFull | Cause::NodesTainted if is_no_home(spec, closest, obstacles) => (
             format!("the nodes {place} are too small for it, or reserved"),
-            format!("Add a worker node there that is large enough: {}", describe(&pod.object())),
+            format!(
+                "Add a worker node there that is large enough: {}",
+                describe(&pod.object())
+            ),
         ),
         Cause::NodesFull => (
             format!("no node {place} has room"),

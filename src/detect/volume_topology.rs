@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{Context, node_incident, zone_incident};
 use crate::{
-    fit::{placement::{Bound, reaches}, topology::{is_host_key, is_zone_key, pinned, requirements}},
+    fit::{
+        placement::{Bound, reaches},
+        topology::{is_host_key, is_zone_key, pinned, requirements},
+    },
     model::*,
     words::{describe, list, word},
 };
@@ -59,7 +62,9 @@ pub fn no_node_matches(context: &Context, volumes: &[Bound]) -> Verdict {
             cause: Cause::Unknown,
             why: "none of the nodes that could be read matches its volumes".into(),
             evidence: vec!["some nodes could not be read, and one of those may match".into()],
-            next_step: "Compare what the volumes need with the nodes: `kubectl get nodes --show-labels`".into(),
+            next_step:
+                "Compare what the volumes need with the nodes: `kubectl get nodes --show-labels`"
+                    .into(),
         };
     }
     let stranded = volumes

@@ -47,7 +47,14 @@ impl<'a> MissingAgent<'a> {
                     }),
                 }
             });
-        missing.min_by_key(|missing| {
+        // An add-on that was never scheduled here is not missed where another agent provides the network.
+        let is_needed = |missing: &Self| {
+            missing
+                .taint
+                .is_none_or(|taint| taint.effect == Effect::NoExecute)
+                || !agents.iter().any(|agent| runs_here(agent))
+        };
+        missing.filter(is_needed).min_by_key(|missing| {
             (
                 missing.taint.map(|taint| taint.effect) != Some(Effect::NoExecute),
                 missing.taint.is_some(),

@@ -36,7 +36,8 @@ impl Budget {
         let unmanaged = self.expected == 0 && self.healthy > 0;
         self.uncomputable
             .as_deref()
-            .or(unmanaged.then_some("its pods have no controller that says how many there should be"))
+            .or(unmanaged
+                .then_some("its pods have no controller that says how many there should be"))
     }
 
     /// Whether it would refuse an eviction even with all of that many pods healthy.

@@ -14,7 +14,8 @@ pub fn risks(question: &Question) -> Vec<Risk> {
                 .tolerations
                 .iter()
                 .any(Toleration::survives_every_taint)
-            && (!question.cluster.sees(Kind::Node) || question.nodes().any(|node| workload.spec.selects(node)))
+            && (!question.cluster.sees(Kind::Node)
+                || question.nodes().any(|node| workload.spec.selects(node)))
     };
     let risk = |agent: &Workload| {
         let (role, chore, directory) = match &agent.csi_directory {

@@ -2,7 +2,10 @@
 
 use super::{Check, Question, Risk};
 use crate::{
-    fit::{placement::{Bound, Placement, bound_volumes, explain, reaches}, topology::{is_host_key, pinned}},
+    fit::{
+        placement::{Bound, Placement, bound_volumes, explain, reaches},
+        topology::{is_host_key, pinned},
+    },
     model::{HOSTNAME, Kind, Node, Object, Operator, Path, Pod, Requirement, Spec, Workload},
     words::{count, describe, recreate_strategy},
 };
@@ -21,7 +24,10 @@ pub fn stranded_pods(question: &Question) -> Vec<Risk> {
         // They would all move at once, so each takes room from the next.
         let placement = Placement::new(cluster);
         for pod in neighbours {
-            let volumes = bound_volumes(cluster, pod.claims().filter(|claim| !is_ephemeral(pod, claim)));
+            let volumes = bound_volumes(
+                cluster,
+                pod.claims().filter(|claim| !is_ephemeral(pod, claim)),
+            );
             if !volumes.iter().any(|bound| bound.volume.reach.restricts()) {
                 continue;
             }
@@ -58,7 +64,9 @@ pub fn stranded_pods(question: &Question) -> Vec<Risk> {
 
 /// Such a claim goes with its pod. A template cannot name a claim after its pod in any other way, but an operator can.
 fn is_ephemeral(pod: &Pod, claim: &Path) -> bool {
-    ["ReplicaSet", "StatefulSet", "Job"].iter().any(|kind| pod.is_owned_by(kind))
+    ["ReplicaSet", "StatefulSet", "Job"]
+        .iter()
+        .any(|kind| pod.is_owned_by(kind))
         && claim.name.starts_with(&format!("{}-", pod.name))
 }
 
@@ -158,10 +166,15 @@ fn stalling_rollout(question: &Question, deployment: &Workload) -> Option<Risk> 
 }
 
 fn selects_one_host(spec: &Spec) -> bool {
-    let pins = |test: &Requirement| test.key == HOSTNAME && test.operator == Operator::In && test.values.len() == 1;
-    let by_affinity = spec.affinity.as_ref().is_some_and(|affinity| match &*affinity.0 {
-        [term] => term.labels.0.iter().any(pins),
-        _ => false,
-    });
+    let pins = |test: &Requirement| {
+        test.key == HOSTNAME && test.operator == Operator::In && test.values.len() == 1
+    };
+    let by_affinity = spec
+        .affinity
+        .as_ref()
+        .is_some_and(|affinity| match &*affinity.0 {
+            [term] => term.labels.0.iter().any(pins),
+            _ => false,
+        });
     by_affinity || spec.node_selector.0.iter().any(pins)
 }

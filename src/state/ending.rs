@@ -95,6 +95,8 @@ fn cause(pod: &Pod, detail: &Detail, by_itself: bool) -> Cause {
             Cause::Preempted
         }
         (_, "EvictionByEvictionAPI") => Cause::Evicted,
+        // The garbage collector marks a pod Failed just before it deletes it.
+        (_, "DeletionByPodGC") => Cause::DeletedYoung,
         _ if by_itself => Cause::PodsFailing,
         _ => Cause::DeletedYoung,
     }

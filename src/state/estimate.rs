@@ -38,7 +38,11 @@ impl Cluster {
     }
 
     /// Each life of a name ends no later than the next begins.
-    fn past_lives(&self, path: &Path, uids: BTreeMap<Uid, Vec<&Event>>) -> Vec<(Object, Option<Shared<Shape>>, Ending)> {
+    fn past_lives(
+        &self,
+        path: &Path,
+        uids: BTreeMap<Uid, Vec<&Event>>,
+    ) -> Vec<(Object, Option<Shared<Shape>>, Ending)> {
         let mut lives: Vec<(Time, Uid, Vec<&Event>)> = uids
             .into_iter()
             .map(|(uid, events)| {
@@ -117,8 +121,14 @@ impl Cluster {
             .skip(1)
             .filter(|pair| self.pods.get(pair[0].1).is_none());
         let shape = present.map(|pod| &pod.shape);
-        gone.map(|pair| (owner.clone(), shape.cloned(), ending(pair[0].0, pair[1].0, &pair[0].2)))
-            .collect()
+        gone.map(|pair| {
+            (
+                owner.clone(),
+                shape.cloned(),
+                ending(pair[0].0, pair[1].0, &pair[0].2),
+            )
+        })
+        .collect()
     }
 }
 

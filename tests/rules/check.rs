@@ -105,7 +105,8 @@ impl Report {
     }
 
     fn prose(&self) -> String {
-        let parts = |entry: &Value| ["summary", "evidence", "next_step"].map(|key| entry[key].to_string());
+        let parts =
+            |entry: &Value| ["summary", "evidence", "next_step"].map(|key| entry[key].to_string());
         self.entries().iter().flat_map(parts).collect()
     }
 }
@@ -115,8 +116,17 @@ fn assert_actionable(entry: &Value) {
     assert!(entry["evidence"][0].is_string(), "no evidence: {entry:#}");
     assert!(step.contains('`'), "no command: {entry:#}");
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| step.contains(phrase));
-    let loses_data = says(&["--force", "=nodeshutdown", "\"finalizers\":null", "Delet", "delete the old"]);
-    assert!(!loses_data || says(&["confirm", "Check the restore"]), "no check to make first: {step}");
+    let loses_data = says(&[
+        "--force",
+        "=nodeshutdown",
+        "\"finalizers\":null",
+        "Delet",
+        "delete the old",
+    ]);
+    assert!(
+        !loses_data || says(&["confirm", "Check the restore"]),
+        "no check to make first: {step}"
+    );
 }
 
 fn outline(entry: &Value) -> String {
@@ -124,7 +134,8 @@ fn outline(entry: &Value) -> String {
     if let Some(check) = entry.get("check") {
         return format!("{} {object}", text(check));
     }
-    let [severity, signal, cause, incident] = ["severity", "signal", "cause", "incident"].map(|key| text(&entry[key]));
+    let [severity, signal, cause, incident] =
+        ["severity", "signal", "cause", "incident"].map(|key| text(&entry[key]));
     let mut line = format!("{severity} {signal}/{cause} {object}");
     let root = entry.get("root").map(|root| name(&root["object"]));
     if let Some(root) = &root {

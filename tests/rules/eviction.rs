@@ -23,14 +23,25 @@ fn a_budget_selects_by_labels_and_expressions() {
     let cases = [
         (true, json!({})),
         (false, json!(null)),
-        (true, json!({"matchLabels": {"app": "web", "tier": "front"}})),
-        (false, json!({"matchLabels": {"app": "web", "tier": "back"}})),
+        (
+            true,
+            json!({"matchLabels": {"app": "web", "tier": "front"}}),
+        ),
+        (
+            false,
+            json!({"matchLabels": {"app": "web", "tier": "back"}}),
+        ),
         (true, term("tier", "In", &["front", "back"])),
         (false, term("tier", "NotIn", &["front"])),
         (true, term("canary", "NotIn", &["yes"])),
         (true, term("tier", "Exists", &[])),
         (false, term("tier", "DoesNotExist", &[])),
-        (false, Object(term("canary", "Exists", &[])).with(json!({"matchLabels": {"app": "web"}})).0),
+        (
+            false,
+            Object(term("canary", "Exists", &[]))
+                .with(json!({"matchLabels": {"app": "web"}}))
+                .0,
+        ),
     ];
     for (selects, selector) in cases {
         println!("{selector}");
@@ -61,33 +72,65 @@ fn an_unready_pod_may_go_if_the_budget_is_met_or_its_policy_says_so() {
 #[test]
 fn two_budgets_on_one_pod_refuse_it_however_much_room_they_have() {
     let roomy = draining(web(), budget("web-by-app", 1, 3, 3));
-    cause_is("overlapping_budgets", &dump![roomy, budget("web-by-team", 1, 3, 3)]).says("web-by-app, web-by-team");
+    cause_is(
+        "overlapping_budgets",
+        &dump![roomy, budget("web-by-team", 1, 3, 3)],
+    )
+    .says("web-by-app, web-by-team");
     check(&dump![roomy, budget("api", 1, 3, 3)], &[]);
 }
 
 #[test]
 fn a_budget_that_refuses_says_why() {
-    let why = |budget, others: &[Object]| cause_is("disruption_budget", &dump![draining(web(), budget), others.to_vec()]);
+    let why = |budget, others: &[Object]| {
+        cause_is(
+            "disruption_budget",
+            &dump![draining(web(), budget), others.to_vec()],
+        )
+    };
     why(budget("web", 1, 1, 1), &[]).says("can never allow");
-    why(budget("web", 1, 1, 2), &[pod("web-1", "a2").unready()]).says("unhealthy pods").says("web-1");
-    why(budget("web", 1, 1, 2), &[starting("web-1", "a2", 30 * MINUTE)]).says("waits for a sibling, web-1");
-    let failed = budget("web", 1, 0, 0).condition("DisruptionAllowed", "False", HOUR, "SyncFailed", "no scale subresource");
+    why(budget("web", 1, 1, 2), &[pod("web-1", "a2").unready()])
+        .says("unhealthy pods")
+        .says("web-1");
+    why(
+        budget("web", 1, 1, 2),
+        &[starting("web-1", "a2", 30 * MINUTE)],
+    )
+    .says("waits for a sibling, web-1");
+    let failed = budget("web", 1, 0, 0).condition(
+        "DisruptionAllowed",
+        "False",
+        HOUR,
+        "SyncFailed",
+        "no scale subresource",
+    );
     why(failed, &[]).says("cannot be computed: no scale subresource");
 }
 
 #[test]
 fn max_unavailable_cannot_be_computed_for_pods_with_no_controller() {
-    let budget = budget("web", 0, 1, 0).max_unavailable(json!(1)).status(json!({"disruptionsAllowed": 0}));
+    let budget = budget("web", 0, 1, 0)
+        .max_unavailable(json!(1))
+        .status(json!({"disruptionsAllowed": 0}));
     let objects = draining(web(), budget);
-    cause_is("disruption_budget", &objects).says("no controller").never_says("unhealthy");
-    preflight(&objects, &["budget_never_allows PodDisruptionBudget/shop/web"]);
+    cause_is("disruption_budget", &objects)
+        .says("no controller")
+        .never_says("unhealthy");
+    preflight(
+        &objects,
+        &["budget_never_allows PodDisruptionBudget/shop/web"],
+    );
 }
 
 #[test]
 fn a_sibling_that_cannot_start_is_the_root_of_the_drain() {
     let sibling = unschedulable("web-1", 30 * MINUTE).claiming("data");
     check(
-        &dump![draining(web(), budget("web", 1, 1, 2)), sibling, zonal_disk("data", "b")],
+        &dump![
+            draining(web(), budget("web", 1, 1, 2)),
+            sibling,
+            zonal_disk("data", "b")
+        ],
         &[
             "critical volume_affinity/no_node_in_topology Pod/shop/web-1 in Zone/b",
             "info drain_stuck/disruption_budget Node/a1 from Pod/shop/web-1 in Zone/b",

@@ -8,7 +8,14 @@ fn a_dead_node_leads_its_stuck_pod_its_held_volume_and_its_drain() {
     let new = starting("web-new", "a2", 20 * MINUTE).claiming("data");
     let dead = node("a1").silent_for(HOUR).cordoned_for(30 * MINUTE);
     check(
-        &dump![dead, node("a2"), disk("data"), attachment("data", "a1"), old, new],
+        &dump![
+            dead,
+            node("a2"),
+            disk("data"),
+            attachment("data", "a1"),
+            old,
+            new
+        ],
         &[
             "critical node_not_ready/unreachable Node/a1",
             "info pod_terminating/node_down Pod/shop/web-old from Node/a1",
@@ -22,7 +29,13 @@ fn a_dead_node_leads_its_stuck_pod_its_held_volume_and_its_drain() {
 #[test]
 fn the_root_is_the_far_end_of_the_chain_and_is_reported_before_its_own_threshold() {
     let old = pod("web-old", "a1").claiming("data").overdue(MINUTE);
-    let sick = dump![node("a1").not_ready_for(2 * MINUTE, PLEG), node("a2"), disk("data"), attachment("data", "a1"), old];
+    let sick = dump![
+        node("a1").not_ready_for(2 * MINUTE, PLEG),
+        node("a2"),
+        disk("data"),
+        attachment("data", "a1"),
+        old
+    ];
     check(&sick, &[]);
     check(
         &dump![sick, starting("web-new", "a2", 3 * MINUTE).claiming("data")],
@@ -35,14 +48,27 @@ fn the_root_is_the_far_end_of_the_chain_and_is_reported_before_its_own_threshold
 }
 
 fn waiting(app: &str, zone: &str, age: i64) -> Vec<Object> {
-    dump![unschedulable(&format!("{app}-0"), age).stateful().claiming(app).cpu("1"), zonal_disk(app, zone)]
+    dump![
+        unschedulable(&format!("{app}-0"), age)
+            .stateful()
+            .claiming(app)
+            .cpu("1"),
+        zonal_disk(app, zone)
+    ]
 }
 
 #[test]
 fn four_stateful_sets_on_one_full_zone_are_one_incident_led_by_the_oldest() {
-    let young = ["cache", "db", "queue"].map(|app| waiting(app, "b", 10 * MINUTE)).concat();
+    let young = ["cache", "db", "queue"]
+        .map(|app| waiting(app, "b", 10 * MINUTE))
+        .concat();
     check(
-        &dump![nodes(&["a1", "b1"]), filler("b1"), young, waiting("search", "b", HOUR)],
+        &dump![
+            nodes(&["a1", "b1"]),
+            filler("b1"),
+            young,
+            waiting("search", "b", HOUR)
+        ],
         &[
             "critical volume_affinity/nodes_full Pod/shop/search-0 in Zone/b",
             "info volume_affinity/nodes_full Pod/shop/cache-0 in Zone/b",
@@ -56,7 +82,11 @@ fn four_stateful_sets_on_one_full_zone_are_one_incident_led_by_the_oldest() {
 #[test]
 fn two_zones_are_two_incidents() {
     check(
-        &dump![node("a1"), waiting("db", "b", HOUR), waiting("queue", "c", HOUR)],
+        &dump![
+            node("a1"),
+            waiting("db", "b", HOUR),
+            waiting("queue", "c", HOUR)
+        ],
         &[
             "critical volume_affinity/no_node_in_topology Pod/shop/db-0 in Zone/b",
             "critical volume_affinity/no_node_in_topology Pod/shop/queue-0 in Zone/c",
@@ -88,9 +118,17 @@ fn unkillable(name: &str, node: &str, error: &str) -> Vec<Object> {
 
 #[test]
 fn one_missing_agent_is_one_incident_across_nodes_and_signals() {
-    let pods = dump![unkillable("db-0", "a1", TEARDOWN_ERROR), unkillable("db-1", "a2", TEARDOWN_ERROR)];
+    let pods = dump![
+        unkillable("db-0", "a1", TEARDOWN_ERROR),
+        unkillable("db-1", "a2", TEARDOWN_ERROR)
+    ];
     check(
-        &dump![node("a1").not_ready_for(HOUR, NO_NETWORK), node("a2"), network_agent(), pods],
+        &dump![
+            node("a1").not_ready_for(HOUR, NO_NETWORK),
+            node("a2"),
+            network_agent(),
+            pods
+        ],
         &[
             "critical node_not_ready/network_plugin Node/a1 in DaemonSet/net/cni",
             "info pod_terminating/network_agent_missing Pod/shop/db-0 in DaemonSet/net/cni",
@@ -102,14 +140,19 @@ fn one_missing_agent_is_one_incident_across_nodes_and_signals() {
 #[test]
 fn a_node_whose_agent_runs_is_its_own_incident() {
     check(
-        &dump![node("a1").not_ready_for(HOUR, NO_NETWORK), network_agent(), network_agent_on("a1")],
+        &dump![
+            node("a1").not_ready_for(HOUR, NO_NETWORK),
+            network_agent(),
+            network_agent_on("a1")
+        ],
         &["warning node_not_ready/network_plugin Node/a1"],
     );
 }
 
 #[test]
 fn pods_that_one_runtime_cannot_stop_share_their_nodes_incident() {
-    let pods = [("db-0", "a1"), ("db-1", "a1"), ("db-2", "a2")].map(|(name, node)| unkillable(name, node, RUNTIME_ERROR));
+    let pods = [("db-0", "a1"), ("db-1", "a1"), ("db-2", "a2")]
+        .map(|(name, node)| unkillable(name, node, RUNTIME_ERROR));
     check(
         &dump![nodes(&["a1", "a2"]), pods.concat()],
         &[

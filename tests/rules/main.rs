@@ -10,7 +10,6 @@ macro_rules! dump {
 mod annotations;
 mod check;
 mod churn;
-mod churn_estimate;
 mod drain;
 mod eviction;
 mod foresight;

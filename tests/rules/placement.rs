@@ -8,17 +8,26 @@ const BETA_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";
 
 #[track_caller]
 fn assert_fits(fits: bool, spec: Object, objects: &[Object]) {
-    let running = pod("db-0", "a1").spec(spec.0["spec"].clone()).spec(json!({"nodeName": "a1"}));
+    let running = pod("db-0", "a1")
+        .spec(spec.0["spec"].clone())
+        .spec(json!({"nodeName": "a1"}));
     let stranded = ["volume_has_nowhere_to_go Pod/shop/db-0"];
     let expected: &[&str] = if fits { &[] } else { &stranded };
-    check_with("preflight --node=a1", &dump![objects.to_vec(), node("a1"), running], expected);
+    check_with(
+        "preflight --node=a1",
+        &dump![objects.to_vec(), node("a1"), running],
+        expected,
+    );
 
     // Without a large node elsewhere, a pod that fits nowhere would be no finding at all.
     let roomy = json!({"allocatable": {"cpu": "99", "memory": "99Gi", "example.com/gpu": "9"}});
-    let far = node("z1").status(roomy);
+    let far = node("z1").status(roomy).cordoned_for(MINUTE);
     let pending = unschedulable("db-0", HOUR).spec(spec.0["spec"].clone());
     let report = Report::of(&run("diagnose", &dump![objects.to_vec(), far, pending]));
-    let no_obstacle = report.entries().iter().all(|finding| finding["cause"] == "unknown");
+    let no_obstacle = report
+        .entries()
+        .iter()
+        .all(|finding| finding["cause"] == "unknown");
     assert_eq!(no_obstacle, fits, "{:#?}", report.entries());
 }
 
@@ -28,12 +37,20 @@ fn db() -> Object {
 
 #[track_caller]
 fn assert_reaches(reaches: bool, volume: Object, objects: &[Object]) {
-    assert_fits(reaches, db(), &dump![claim("data"), volume, objects.to_vec()]);
+    assert_fits(
+        reaches,
+        db(),
+        &dump![claim("data"), volume, objects.to_vec()],
+    );
 }
 
 #[track_caller]
 fn assert_takes(takes: bool, pod: Object, objects: &[Object]) {
-    assert_fits(takes, pod, &dump![zonal_disk("data", "b"), objects.to_vec()]);
+    assert_fits(
+        takes,
+        pod,
+        &dump![zonal_disk("data", "b"), objects.to_vec()],
+    );
 }
 
 #[test]
@@ -77,7 +94,9 @@ fn one_term_must_hold_and_every_expression_in_it() {
 
 #[test]
 fn match_fields_bind_a_pod_and_not_a_volume() {
-    let named = |name: &str| [json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": [name]}]})];
+    let named = |name: &str| {
+        [json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": [name]}]})]
+    };
     assert_takes(true, db().requiring(&named("b1")), &[node("b1")]);
     assert_takes(false, db().requiring(&named("b2")), &[node("b1")]);
     assert_reaches(true, volume("data").needing(&named("b2")), &[node("b1")]);
@@ -124,9 +143,13 @@ fn an_ephemeral_claim_is_found_by_the_pods_name() {
 
 #[test]
 fn a_toleration_must_match_key_value_and_effect() {
-    let b1 = [node("b1").spec(json!({"taints": [{"key": "team", "value": "db", "effect": "NoSchedule"}]}))];
+    let b1 = [node("b1")
+        .spec(json!({"taints": [{"key": "team", "value": "db", "effect": "NoSchedule"}]}))];
     let cases = [
-        (true, json!({"key": "team", "value": "db", "effect": "NoSchedule"})),
+        (
+            true,
+            json!({"key": "team", "value": "db", "effect": "NoSchedule"}),
+        ),
         (true, json!({"key": "team", "operator": "Exists"})),
         (true, json!({"operator": "Exists"})),
         (false, json!({"key": "team", "value": "web"})),
@@ -140,7 +163,11 @@ fn a_toleration_must_match_key_value_and_effect() {
 
 #[test]
 fn a_preference_is_no_obstacle() {
-    assert_takes(true, db(), &[node("b1").tainted("spot", "PreferNoSchedule")]);
+    assert_takes(
+        true,
+        db(),
+        &[node("b1").tainted("spot", "PreferNoSchedule")],
+    );
     assert_takes(false, db(), &[node("b1").tainted("spot", "NoExecute")]);
 }
 
@@ -148,12 +175,21 @@ fn a_preference_is_no_obstacle() {
 fn a_finished_pod_takes_no_slot_and_no_room() {
     let one_slot = node("b1").status(json!({"allocatable": {"pods": "1"}}));
     assert_takes(false, db(), &dump![one_slot, pod("web", "b1")]);
-    assert_takes(true, db().cpu("1"), &dump![one_slot, filler("b1").exited(0, HOUR)]);
+    assert_takes(
+        true,
+        db().cpu("1"),
+        &dump![one_slot, filler("b1").exited(0, HOUR)],
+    );
 }
 
 #[test]
 fn a_node_attaches_only_so_many_volumes() {
-    let neighbours = dump![node("b1"), disk("logs"), pod("web", "b1").claiming("logs"), pod("api", "b1").claiming("logs")];
+    let neighbours = dump![
+        node("b1"),
+        disk("logs"),
+        pod("web", "b1").claiming("logs"),
+        pod("api", "b1").claiming("logs")
+    ];
     assert_takes(false, db(), &dump![neighbours, csi_node("b1", 1)]);
     assert_takes(true, db(), &dump![neighbours, csi_node("b1", 2)]);
 }
@@ -161,18 +197,37 @@ fn a_node_attaches_only_so_many_volumes() {
 #[test]
 fn requests_add_up_as_the_scheduler_adds_them() {
     let cpu = |amount: &str| requests(json!({"cpu": amount}));
-    let sidecar = |amount| Object(cpu(amount)).with(json!({"restartPolicy": "Always"})).0;
+    let sidecar = |amount| {
+        Object(cpu(amount))
+            .with(json!({"restartPolicy": "Always"}))
+            .0
+    };
     let cases: [(bool, Value); 10] = [
         (true, json!({"containers": [cpu("2"), cpu("2000m")]})),
         (false, json!({"containers": [cpu("2"), cpu("2001m")]})),
-        (true, json!({"initContainers": [cpu("4"), cpu("4")], "containers": [cpu("4")]})),
+        (
+            true,
+            json!({"initContainers": [cpu("4"), cpu("4")], "containers": [cpu("4")]}),
+        ),
         (false, json!({"initContainers": [cpu("5")]})),
-        (false, json!({"initContainers": [sidecar("1")], "containers": [cpu("4")]})),
+        (
+            false,
+            json!({"initContainers": [sidecar("1")], "containers": [cpu("4")]}),
+        ),
         (false, json!({"initContainers": [sidecar("1"), cpu("4")]})),
         (true, json!({"initContainers": [cpu("4"), sidecar("1")]})),
-        (false, json!({"containers": [cpu("4")], "overhead": {"cpu": "100m"}})),
-        (true, json!({"containers": [requests(json!({"memory": "17G"}))]})),
-        (false, json!({"containers": [requests(json!({"memory": "17Gi"}))]})),
+        (
+            false,
+            json!({"containers": [cpu("4")], "overhead": {"cpu": "100m"}}),
+        ),
+        (
+            true,
+            json!({"containers": [requests(json!({"memory": "17G"}))]}),
+        ),
+        (
+            false,
+            json!({"containers": [requests(json!({"memory": "17Gi"}))]}),
+        ),
     ];
     for (fits, spec) in cases {
         println!("{spec}");
@@ -187,5 +242,9 @@ fn an_extended_resource_must_be_there_and_free() {
     let b1 = node("b1").status(json!({"allocatable": one_gpu}));
     assert_takes(false, with_gpu(db()), &[node("b1")]);
     assert_takes(true, with_gpu(db()), &dump![b1]);
-    assert_takes(false, with_gpu(db()), &dump![b1, with_gpu(pod("train", "b1"))]);
+    assert_takes(
+        false,
+        with_gpu(db()),
+        &dump![b1, with_gpu(pod("train", "b1"))],
+    );
 }

@@ -21,10 +21,18 @@ fn under(control_plane: &str, kubelet: &str, expected: &[&str]) -> Report {
 #[test]
 fn network_and_storage_agents_are_at_risk_and_other_daemon_sets_are_not() {
     preflight(&agent(agent_template("/opt/cni/bin")), &[EVICTABLE]).says("network agent");
-    preflight(&agent(agent_template("/var/lib/kubelet/plugins_registry")), &[EVICTABLE]).says("storage agent");
+    preflight(
+        &agent(agent_template("/var/lib/kubelet/plugins_registry")),
+        &[EVICTABLE],
+    )
+    .says("storage agent");
     let logs = agent(agent_template("/var/log"));
     preflight(&logs, &[]);
-    check_with("preflight --network-daemonset=shop/agent", &logs, &[EVICTABLE]);
+    check_with(
+        "preflight --network-daemonset=shop/agent",
+        &logs,
+        &[EVICTABLE],
+    );
 }
 
 #[test]
@@ -32,12 +40,24 @@ fn an_agent_is_safe_only_if_it_tolerates_every_no_execute_taint_for_good() {
     let cases: [(_, &[&str]); 5] = [
         (json!({"operator": "Exists"}), &[]),
         (json!({"operator": "Exists", "effect": "NoExecute"}), &[]),
-        (json!({"operator": "Exists", "effect": "NoSchedule"}), &[EVICTABLE]),
-        (json!({"operator": "Exists", "key": "retiring"}), &[EVICTABLE]),
-        (json!({"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}), &[EVICTABLE]),
+        (
+            json!({"operator": "Exists", "effect": "NoSchedule"}),
+            &[EVICTABLE],
+        ),
+        (
+            json!({"operator": "Exists", "key": "retiring"}),
+            &[EVICTABLE],
+        ),
+        (
+            json!({"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}),
+            &[EVICTABLE],
+        ),
     ];
     for (toleration, expected) in cases {
-        preflight(&agent(agent_template("/opt/cni/bin").tolerating(toleration)), expected);
+        preflight(
+            &agent(agent_template("/opt/cni/bin").tolerating(toleration)),
+            expected,
+        );
     }
 }
 
@@ -46,7 +66,11 @@ fn an_agent_is_a_risk_only_for_nodes_that_it_selects() {
     let in_zone_b = agent(agent_template("/opt/cni/bin").selecting(ZONE, "b"));
     preflight(&in_zone_b, &[]);
     check_with("preflight --node=a1", &dump![in_zone_b, node("b1")], &[]);
-    check_with("preflight --node=b1", &dump![in_zone_b, node("b1")], &[EVICTABLE]);
+    check_with(
+        "preflight --node=b1",
+        &dump![in_zone_b, node("b1")],
+        &[EVICTABLE],
+    );
 }
 
 #[test]
@@ -54,9 +78,19 @@ fn a_sidecar_in_a_pod_or_a_template_is_a_risk_for_a_kubelet_before_1_29() {
     let meshed = pod("web", "a2").with_sidecar();
     let old = node("a1").kubelet("v1.28.9-eks-036c24b");
     preflight(&dump![old, meshed], &[SIDECARS]).says("Pod/shop/web");
-    preflight(&dump![old, workload("StatefulSet", "db", meshed.clone())], &[SIDECARS]).says("StatefulSet/shop/db");
+    preflight(
+        &dump![old, workload("StatefulSet", "db", meshed.clone())],
+        &[SIDECARS],
+    )
+    .says("StatefulSet/shop/db");
     preflight(&dump![node("a1").kubelet("v1.29.0"), meshed], &[]);
-    preflight(&dump![old, pod("web", "a1").spec(json!({"initContainers": [{"name": "migrate"}]}))], &[]);
+    preflight(
+        &dump![
+            old,
+            pod("web", "a1").spec(json!({"initContainers": [{"name": "migrate"}]}))
+        ],
+        &[],
+    );
 }
 
 #[test]
@@ -88,8 +122,16 @@ fn without_the_control_planes_version_skew_is_a_gap() {
 #[test]
 fn one_node_is_asked_about_alone_and_must_exist() {
     let objects = [node("a1").kubelet("v1.30.0"), node("a2")];
-    check_with("preflight --control-plane-version=1.34 --node=a1", &objects, &[SKEW]);
-    check_with("preflight --control-plane-version=1.34 --node=a2", &objects, &[]);
+    check_with(
+        "preflight --control-plane-version=1.34 --node=a1",
+        &objects,
+        &[SKEW],
+    );
+    check_with(
+        "preflight --control-plane-version=1.34 --node=a2",
+        &objects,
+        &[],
+    );
     let typo = run("preflight --node=a3", &objects);
     assert_eq!(typo.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&typo.stderr).contains("no node named a3"));

@@ -36,7 +36,9 @@ fn object(kind: &str, name: &str) -> Object {
 }
 
 fn namespaced(api_version: &str, kind: &str, name: &str) -> Object {
-    object(kind, name).with(json!({"apiVersion": api_version})).within("shop")
+    object(kind, name)
+        .with(json!({"apiVersion": api_version}))
+        .within("shop")
 }
 
 pub fn namespace(name: &str) -> Object {
@@ -88,12 +90,22 @@ impl Object {
     }
 
     pub fn owned_by(self, kind: &str, name: &str) -> Self {
-        self.metadata(json!({"ownerReferences": [{"kind": kind, "name": name, "controller": true}]}))
+        self.metadata(
+            json!({"ownerReferences": [{"kind": kind, "name": name, "controller": true}]}),
+        )
     }
 
     /// Replaces the condition of that type.
-    pub fn condition(mut self, name: &str, status: &str, age: i64, reason: &str, message: &str) -> Self {
-        self.list("status", "conditions").retain(|known| known["type"] != name);
+    pub fn condition(
+        mut self,
+        name: &str,
+        status: &str,
+        age: i64,
+        reason: &str,
+        message: &str,
+    ) -> Self {
+        self.list("status", "conditions")
+            .retain(|known| known["type"] != name);
         let condition = json!({"type": name, "status": status, "lastTransitionTime": ago(age),
             "reason": reason, "message": message});
         self.push("status", "conditions", condition)

@@ -6,7 +6,8 @@ use super::{DAY, Object, ago, object};
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const PLEG: &str = "PLEG is not healthy: pleg was last seen active 3m5s ago";
-pub const NO_NETWORK: &str = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady";
+pub const NO_NETWORK: &str =
+    "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady";
 
 /// It has 4 CPUs, and is in the zone that its name begins with: `b1` is in `b`.
 pub fn node(name: &str) -> Object {
@@ -50,7 +51,8 @@ impl Object {
 
     pub fn cordoned_for(self, age: i64) -> Self {
         let taint = json!({"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule", "timeAdded": ago(age)});
-        self.spec(json!({"unschedulable": true})).push("spec", "taints", taint)
+        self.spec(json!({"unschedulable": true}))
+            .push("spec", "taints", taint)
     }
 
     /// Marked by cluster-autoscaler.
@@ -62,6 +64,8 @@ impl Object {
 
     pub fn karpenter_draining_for(self, age: i64) -> Self {
         self.tainted("karpenter.sh/disrupted", "NoSchedule")
-            .metadata(json!({"deletionTimestamp": ago(age), "finalizers": ["karpenter.sh/termination"]}))
+            .metadata(
+                json!({"deletionTimestamp": ago(age), "finalizers": ["karpenter.sh/termination"]}),
+            )
     }
 }

@@ -2,15 +2,20 @@ use serde_json::{Value, json};
 
 use super::{DAY, Object, ago, namespaced};
 
-pub const TEARDOWN_ERROR: &str = "error killing pod: failed to destroy network for sandbox 4f2a: connection refused";
-pub const RUNTIME_ERROR: &str = "error killing pod: KillPodSandboxError: rpc error: code = DeadlineExceeded";
-const SCHEDULER: &str = "0/3 nodes are available: 2 node(s) had volume node affinity conflict. preemption: 0/3 nodes";
+pub const TEARDOWN_ERROR: &str =
+    "error killing pod: failed to destroy network for sandbox 4f2a: connection refused";
+pub const RUNTIME_ERROR: &str =
+    "error killing pod: KillPodSandboxError: rpc error: code = DeadlineExceeded";
+const SCHEDULER: &str =
+    "0/3 nodes are available: 2 node(s) had volume node affinity conflict. preemption: 0/3 nodes";
 
 /// In the namespace `shop`. Its label `app` is its name up to the first dash.
 pub fn pod(name: &str, node: &str) -> Object {
     namespaced("v1", "Pod", name)
         .label("app", name.split('-').next().unwrap())
-        .spec(json!({"nodeName": node, "restartPolicy": "Always", "containers": [{"name": "main"}]}))
+        .spec(
+            json!({"nodeName": node, "restartPolicy": "Always", "containers": [{"name": "main"}]}),
+        )
         .status(json!({"phase": "Running"}))
         .condition("Ready", "True", DAY, "", "")
 }
@@ -50,7 +55,8 @@ pub fn requests(amounts: Value) -> Value {
 
 impl Object {
     pub fn of_deployment(self, name: &str, hash: &str) -> Self {
-        self.owned_by("ReplicaSet", &format!("{name}-{hash}")).label("pod-template-hash", hash)
+        self.owned_by("ReplicaSet", &format!("{name}-{hash}"))
+            .label("pod-template-hash", hash)
     }
 
     pub fn stateful(self) -> Self {
@@ -87,7 +93,8 @@ impl Object {
     }
 
     pub fn requiring(self, terms: &[Value]) -> Self {
-        let required = json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}});
+        let required =
+            json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}});
         self.spec(json!({"affinity": {"nodeAffinity": required}}))
     }
 
@@ -96,7 +103,9 @@ impl Object {
     }
 
     pub fn deleted(self, age: i64, grace: i64) -> Self {
-        self.metadata(json!({"deletionTimestamp": ago(age - grace), "deletionGracePeriodSeconds": grace}))
+        self.metadata(
+            json!({"deletionTimestamp": ago(age - grace), "deletionGracePeriodSeconds": grace}),
+        )
     }
 
     /// Its grace period ended that long ago.
@@ -114,14 +123,21 @@ impl Object {
     }
 
     pub fn exited(self, exit_code: i32, age: i64) -> Self {
-        let phase = if exit_code == 0 { "Succeeded" } else { "Failed" };
-        self.stopped(exit_code, age).status(json!({"phase": phase, "conditions": []}))
+        let phase = if exit_code == 0 {
+            "Succeeded"
+        } else {
+            "Failed"
+        };
+        self.stopped(exit_code, age)
+            .status(json!({"phase": phase, "conditions": []}))
     }
 
     /// Failed by the kubelet before any container ran.
     pub fn refused(self, reason: &str, message: &str, age: i64) -> Self {
-        self.status(json!({"phase": "Failed", "reason": reason, "message": message,
-            "startTime": ago(age), "conditions": []}))
+        self.status(
+            json!({"phase": "Failed", "reason": reason, "message": message,
+            "startTime": ago(age), "conditions": []}),
+        )
     }
 
     pub fn container(self, state: Value) -> Self {

@@ -6,8 +6,9 @@ const DRIVER: &str = "disk.example.com";
 
 /// The single-node CSI volume `pv-CLAIM`, which any node can reach.
 pub fn volume(claim: &str) -> Object {
-    object("PersistentVolume", &format!("pv-{claim}"))
-        .spec(json!({"accessModes": ["ReadWriteOnce"], "csi": {"driver": DRIVER, "volumeHandle": claim}}))
+    object("PersistentVolume", &format!("pv-{claim}")).spec(
+        json!({"accessModes": ["ReadWriteOnce"], "csi": {"driver": DRIVER, "volumeHandle": claim}}),
+    )
 }
 
 pub fn claim(name: &str) -> Object {
@@ -20,11 +21,17 @@ pub fn disk(name: &str) -> Vec<Object> {
 }
 
 pub fn zonal_disk(name: &str, zone: &str) -> Vec<Object> {
-    vec![claim(name), volume(name).needing(&[term(ZONE, "In", &[zone])])]
+    vec![
+        claim(name),
+        volume(name).needing(&[term(ZONE, "In", &[zone])]),
+    ]
 }
 
 pub fn local_disk(name: &str, host: &str) -> Vec<Object> {
-    vec![claim(name), volume(name).needing(&[term(HOSTNAME, "In", &[host])])]
+    vec![
+        claim(name),
+        volume(name).needing(&[term(HOSTNAME, "In", &[host])]),
+    ]
 }
 
 pub fn attachment(claim: &str, node: &str) -> Object {

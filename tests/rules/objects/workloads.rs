@@ -17,7 +17,9 @@ pub fn network_agent() -> Object {
 }
 
 pub fn network_agent_on(node: &str) -> Object {
-    pod(&format!("cni-{node}"), node).within("net").owned_by("DaemonSet", "cni")
+    pod(&format!("cni-{node}"), node)
+        .within("net")
+        .owned_by("DaemonSet", "cni")
 }
 
 pub fn replica_set(name: &str) -> Object {
