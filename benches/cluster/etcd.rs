@@ -10,19 +10,11 @@ use serde_json::Value;
 use ureq::Agent;
 
 use crate::lab::{Object, http_agent};
+use crate::population::Entry;
 
 const BATCH: usize = 1000;
 
 pub type Revision = u64;
-
-/// etcd's `PutRequest`.
-#[derive(Clone, Message)]
-pub struct Entry {
-    #[prost(string, tag = "1")]
-    pub key: String,
-    #[prost(string, tag = "2")]
-    pub value: String,
-}
 
 #[derive(Message)]
 struct RequestOp {

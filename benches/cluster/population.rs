@@ -2,7 +2,6 @@
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::etcd::Entry;
 use crate::objects::{self, DAY, HOUR, PodState, ago};
 use crate::stencil::Stencil;
 
@@ -27,6 +26,15 @@ pub fn uid(seed: &str) -> String {
         &hex[20..],
     ]
     .join("-")
+}
+
+/// etcd's `PutRequest`.
+#[derive(Clone, prost::Message)]
+pub struct Entry {
+    #[prost(string, tag = "1")]
+    pub key: String,
+    #[prost(string, tag = "2")]
+    pub value: String,
 }
 
 /// An object, and its key in etcd.
