@@ -14,10 +14,12 @@ mod values;
 
 use std::{env, path::Path, process::ExitCode};
 
-use clap::{Arg, Command, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand, builder::BoolishValueParser, error::{ContextKind, ErrorKind}};
 use clap_complete::Shell;
 
 use crate::words::printable;
+
+const VARIABLES: &str = "Each flag is also a variable: --log.level is KUBESNAG_LOG_LEVEL. The flag wins.";
 
 /// Finds the Kubernetes failures that never heal by themselves, and names their cause.
 #[derive(Parser)]
@@ -86,18 +88,35 @@ fn act(cli: Cli) -> anyhow::Result<Outcome> {
 fn command() -> Command {
     Cli::command()
         .mut_args(with_variable)
-        .mut_subcommands(|subcommand| subcommand.mut_args(with_variable))
+        .mut_subcommands(|subcommand| subcommand.mut_args(with_variable).after_help(VARIABLES))
 }
 
-/// `--web.listen-address` can be given as `KUBESNAG_WEB_LISTEN_ADDRESS`.
+fn variable_of(long_flag: &str) -> String {
+    format!("KUBESNAG_{}", long_flag.to_uppercase().replace(['.', '-'], "_"))
+}
+
+/// Templates leave an unwanted variable empty rather than unset.
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
 fn with_variable(flag: Arg) -> Arg {
-    match flag
-        .get_long()
-        .map(|long| format!("KUBESNAG_{}", long.to_uppercase().replace(['.', '-'], "_")))
-    {
-        Some(variable) => flag.env(variable).hide_env(true),
-        None => flag,
+    let Some(variable) = flag.get_long().map(variable_of).filter(|name| is_set(name)) else {
+        return flag;
+    };
+    let flag = flag.env(variable).hide_env(true);
+    if matches!(flag.get_action(), ArgAction::SetTrue) {
+        flag.value_parser(BoolishValueParser::new())
+    } else {
+        flag
     }
+}
+
+/// clap blames the flag, which someone who set its variable never typed.
+fn variable_behind(error: &clap::Error) -> Option<String> {
+    let culprit = error.get(ContextKind::InvalidArg)?.to_string();
+    let long_flag = culprit.strip_prefix("--")?.split(' ').next()?;
+    Some(variable_of(long_flag)).filter(|variable| is_set(variable))
 }
 
 fn parse() -> anyhow::Result<Cli> {
@@ -133,8 +152,11 @@ fn parse() -> anyhow::Result<Cli> {
                 .collect::<Vec<_>>()
                 .join(" ")
                 .replace(" tip: ", "; ");
+            let variable = variable_behind(&error)
+                .map(|variable| format!(" ({variable} is set)"))
+                .unwrap_or_default();
             anyhow::bail!(
-                "{}; see `{name} --help`",
+                "{}{variable}; see `{name} --help`",
                 reason.trim_start_matches("error: ")
             )
         }

@@ -10,7 +10,7 @@ use crate::{
     incident::{Report, Severity},
     model::{Time, rounded},
     preflight::Forecast,
-    words::{count, printable},
+    words::{count, list, printable},
 };
 
 const EVIDENCE_SHOWN: usize = 14;
@@ -57,18 +57,14 @@ impl<W: Write> Terminal<W> {
                 self.explanation(&risk.summary, &risk.evidence, &risk.next_step)?;
             }
             if let rest @ [_, ..] = &alike[shown..] {
-                let names: Vec<String> = rest
-                    .iter()
-                    .map(|risk| risk.object.path().to_string())
-                    .collect();
+                let names = list(rest.iter().map(|risk| risk.object.path()));
                 self.paragraph(
                     "  + ",
                     "    ",
                     PLAIN,
                     &format!(
-                        "{} more like these (-o json has them in full): {}",
-                        rest.len(),
-                        names.join(", ")
+                        "{} more like these (-o json has them in full): {names}",
+                        rest.len()
                     ),
                 )?;
             }

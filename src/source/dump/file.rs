@@ -14,12 +14,22 @@ const CHUNK: usize = 256 << 10;
 /// Enough to tell what a file is.
 const PREVIEW: u64 = 4096;
 
+/// What a file that could not be read seems to be. It decides how much that matters in a folder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Seeming {
+    /// Some other program's data.
+    Unrelated,
+    /// Perhaps an attempt at a dump.
+    Doubtful,
+    /// A dump that is damaged.
+    Dump,
+}
+
 #[derive(Debug)]
 pub struct Failure {
     pub line: Option<usize>,
     pub reason: String,
-    /// It had shown itself to be Kubernetes' output before it went wrong.
-    pub was_a_dump: bool,
+    pub seeming: Seeming,
 }
 
 impl Failure {
@@ -27,15 +37,24 @@ impl Failure {
         Self {
             line: line.into(),
             reason: reason.to_string(),
-            was_a_dump: false,
+            seeming: Seeming::Doubtful,
         }
+    }
+
+    /// Logs and chart templates mention `apiVersion` too, so that alone does not make a dump.
+    fn judged(self, start: &str, documents: &Documents) -> Self {
+        let opens_a_list = ["\"items\"", "\nitems:"].iter().any(|key| start.contains(key));
+        let is_dump = documents.found_known
+            || (start.contains("apiVersion") && (opens_a_list || documents.hint.is_some()));
+        let seeming = if is_dump { Seeming::Dump } else { self.seeming };
+        Self { seeming, ..self }
     }
 }
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Failure {
-            was_a_dump: true,
+            seeming: Seeming::Dump,
             ..Failure::new(None, error)
         }
     }
@@ -59,7 +78,7 @@ pub fn read(source: impl Read, mut documents: Documents) -> Result<(), Failure> 
     let mut preview = Vec::new();
     text.by_ref().take(PREVIEW).read_to_end(&mut preview)?;
     let start = String::from_utf8_lossy(&preview).into_owned();
-    recognise_mistake(&start)?;
+    recognise_mistake(&start).map_err(|failure| failure.judged(&start, &documents))?;
 
     let text = BufReader::with_capacity(CHUNK, preview.as_slice().chain(text));
     let is_json = start.trim_start().starts_with(['{', '[']);
@@ -86,18 +105,14 @@ pub fn read(source: impl Read, mut documents: Documents) -> Result<(), Failure> 
             Ok(())
         }
     });
-    let outcome = outcome.and_then(|()| {
-        if documents.found_any {
-            Ok(())
-        } else {
-            Err(Failure::new(None, "it holds no Kubernetes object"))
-        }
-    });
-    let looks_like_a_dump = documents.found_any || start.contains("apiVersion");
-    outcome.map_err(|failure| Failure {
-        was_a_dump: failure.was_a_dump || (looks_like_a_dump && failure.line.is_some()),
-        ..failure
-    })
+    match outcome {
+        Err(failure) => Err(failure.judged(&start, &documents)),
+        Ok(()) if documents.found_any => Ok(()),
+        Ok(()) => Err(Failure {
+            seeming: Seeming::Unrelated,
+            ..Failure::new(None, "it holds no Kubernetes object")
+        }),
+    }
 }
 
 fn copy(
@@ -133,6 +148,7 @@ fn recognise_mistake(start: &str) -> Result<(), Failure> {
         .zip(start.lines())
         .filter(|(_, line)| !line.trim().is_empty())
         .take(2);
+    let prompt = lines.clone().next().filter(|(_, line)| is_prompt(line));
     let mistake = lines.find_map(|(number, line)| match line {
         _ if is_header(line) => Some((
             number,
@@ -159,5 +175,18 @@ fn recognise_mistake(start: &str) -> Result<(), Failure> {
         }
         _ => None,
     });
-    mistake.map_or(Ok(()), |(line, reason)| Err(Failure::new(line, reason)))
+    let prompt = prompt.map(|(number, _)| (number, "it begins with a shell command (delete that line)"));
+    mistake
+        .or(prompt)
+        .map_or(Ok(()), |(line, reason)| Err(Failure::new(line, reason)))
+}
+
+/// A root prompt, `#`, is a comment to YAML, and does no harm.
+fn is_prompt(line: &str) -> bool {
+    line.split_once("kubectl ").is_some_and(|(before, _)| {
+        let before = before.trim_end();
+        !before.contains(['"', '\''])
+            && !before.starts_with('#')
+            && (before.is_empty() || before.ends_with(['$', '%', '>', '#', '❯']))
+    })
 }

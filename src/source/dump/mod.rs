@@ -2,21 +2,24 @@
 
 mod documents;
 mod file;
+mod head;
 mod heap;
-mod yaml;
+pub(super) mod yaml;
 
 use std::{
+    collections::BTreeSet,
+    ffi::OsStr,
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, anyhow, bail};
-use file::Failure;
+use file::{Failure, Seeming};
 pub use heap::Heap;
 use indicatif::ProgressBar;
 use strum::IntoEnumIterator;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::{model::Kind, words::list};
 
@@ -29,8 +32,20 @@ struct Input {
     named: bool,
 }
 
-/// `-` is standard input.
-pub fn read(paths: &[PathBuf], heap: &mut Heap, progress: &ProgressBar) -> anyhow::Result<()> {
+impl Input {
+    fn is_stdin(&self) -> bool {
+        self.path.as_os_str() == "-"
+    }
+
+    /// Unknown for a pipe.
+    fn size(&self) -> Option<u64> {
+        let metadata = self.path.metadata().ok()?;
+        (metadata.is_file() && !self.is_stdin()).then_some(metadata.len())
+    }
+}
+
+/// `-` is standard input. Returns the kinds of which a file had to be skipped: a missing object of those may exist.
+pub fn read(paths: &[PathBuf], heap: &mut Heap, progress: &ProgressBar) -> anyhow::Result<BTreeSet<Kind>> {
     let inputs: Vec<Input> = paths
         .iter()
         .map(|path| inputs(path))
@@ -38,16 +53,12 @@ pub fn read(paths: &[PathBuf], heap: &mut Heap, progress: &ProgressBar) -> anyho
         .into_iter()
         .flatten()
         .collect();
-    progress.set_length(
-        inputs
-            .iter()
-            .filter_map(|input| input.path.metadata().ok())
-            .map(|metadata| metadata.len())
-            .sum(),
-    );
-    let mut skipped = Vec::new();
-    for Input { path, named } in &inputs {
-        let is_stdin = path.as_os_str() == "-";
+    if let Some(total) = inputs.iter().map(Input::size).sum() {
+        progress.set_length(total);
+    }
+    let (mut skipped, mut incomplete) = (Vec::new(), BTreeSet::new());
+    for input @ Input { path, named } in &inputs {
+        let (is_stdin, kind) = (input.is_stdin(), kind_named_by(path));
         let name = if is_stdin {
             "standard input".into()
         } else {
@@ -58,13 +69,14 @@ pub fn read(paths: &[PathBuf], heap: &mut Heap, progress: &ProgressBar) -> anyho
         } else {
             Box::new(File::open(path).with_context(|| format!("cannot open {name}"))?)
         };
-        match read_one(progress.wrap_read(source), &name, kind_named_by(path), heap) {
+        match read_one(progress.wrap_read(source), &name, kind, heap) {
             Ok(()) => {}
-            Err(failure) if *named || failure.was_a_dump => {
+            Err(failure) if *named || failure.seeming == Seeming::Dump => {
                 bail!("{name}{failure}. To make a good dump: {GOOD_DUMP}")
             }
-            Err(failure) if kind_named_by(path).is_some() => {
-                skipped.push(format!("{name}{failure}"))
+            Err(failure) if kind.is_some() || failure.seeming == Seeming::Doubtful => {
+                skipped.push(format!("{name}{failure}"));
+                incomplete.extend(kind);
             }
             Err(_) => {}
         }
@@ -83,7 +95,7 @@ pub fn read(paths: &[PathBuf], heap: &mut Heap, progress: &ProgressBar) -> anyho
     }
     heap.omissions
         .extend((!skipped.is_empty()).then(|| format!("Files were skipped: {}.", list(&skipped))));
-    Ok(())
+    Ok(incomplete)
 }
 
 /// `hint` is the kind of objects that do not say theirs.
@@ -104,7 +116,12 @@ fn inputs(path: &Path) -> anyhow::Result<Vec<Input>> {
         }]);
     }
     let mut inputs = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+    // An archive made on macOS has a binary `._` twin of every file.
+    let is_visible = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    for entry in walk.into_iter().filter_entry(is_visible) {
         let entry = match entry {
             Ok(entry) => entry,
             // Bundles link to logs that were not collected.
@@ -126,12 +143,7 @@ fn inputs(path: &Path) -> anyhow::Result<Vec<Input>> {
                 ));
             }
         };
-        let is_data = entry.path().extension().is_some_and(|extension| {
-            EXTENSIONS
-                .iter()
-                .any(|known| extension.eq_ignore_ascii_case(known))
-        });
-        if entry.file_type().is_file() && is_data {
+        if entry.file_type().is_file() && may_be_a_dump(entry.path()) {
             inputs.push(Input {
                 path: entry.into_path(),
                 named: false,
@@ -141,14 +153,24 @@ fn inputs(path: &Path) -> anyhow::Result<Vec<Input>> {
     Ok(inputs)
 }
 
+/// Logs are left unread. `pods.txt` and `pods` are not: people redirect kubectl into those.
+fn may_be_a_dump(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    EXTENSIONS.iter().any(|known| extension == *known)
+        || ((extension.is_empty() || extension == "txt")
+            && path.file_stem().and_then(kind_of_resource).is_some())
+}
+
 /// Support bundles name a file, or its folder, after the resource in it.
 fn kind_named_by(path: &Path) -> Option<Kind> {
-    let names = [path.file_stem(), path.parent().and_then(Path::file_name)];
-    names.into_iter().rev().flatten().find_map(|name| {
-        match name.to_str()?.replace('-', "").as_str() {
-            "pvs" => Some(Kind::PersistentVolume),
-            "pvcs" => Some(Kind::PersistentVolumeClaim),
-            name => Kind::iter().find(|kind| kind.resource() == name),
-        }
-    })
+    let names = [path.parent().and_then(Path::file_name), path.file_stem()];
+    names.into_iter().flatten().find_map(kind_of_resource)
+}
+
+fn kind_of_resource(name: &OsStr) -> Option<Kind> {
+    match name.to_str()?.replace('-', "").as_str() {
+        "pv" | "pvs" => Some(Kind::PersistentVolume),
+        "pvc" | "pvcs" => Some(Kind::PersistentVolumeClaim),
+        name => Kind::iter().find(|kind| kind.resource() == name),
+    }
 }

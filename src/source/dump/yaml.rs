@@ -1,11 +1,14 @@
 //! Rewrites YAML as JSON while it streams, line for line, so that one reader serves both and names the right lines.
 
+mod characters;
+
 use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
-    io::{BufRead, Read},
+    io::BufRead,
 };
 
+use characters::characters;
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
 use super::file::Failure;
@@ -13,9 +16,9 @@ use crate::source::json_stream::{DEEPEST_NESTING, Flaw, LARGEST_OBJECT};
 
 /// What anchors may hold and aliases may expand to, in one file. kubectl writes neither.
 const ALIAS_BUDGET: usize = 16 << 20;
-/// The parser can hold many tokens for each byte that it has not yet turned into an event.
-const LONGEST_VALUE: usize = LARGEST_OBJECT / 8;
 const FLUSH_AT: usize = 64 << 10;
+/// `kubectl get -o yaml >> file` writes no `---`, so a document ends where one of these comes again.
+const OPENING_KEYS: [&str; 3] = ["apiVersion", "kind", "items"];
 
 struct Open {
     is_mapping: bool,
@@ -33,6 +36,7 @@ struct Writer {
     alias_bytes: usize,
     /// The value to come belongs to a `<<` key.
     merging: bool,
+    opening_keys_seen: [bool; OPENING_KEYS.len()],
 }
 
 pub fn transcode(
@@ -71,47 +75,6 @@ pub fn transcode(
     take(&writer.json)
 }
 
-/// Ends early, and says why in `trouble`, if reading fails or one value goes on for too long.
-fn characters<'a>(
-    mut text: impl BufRead + 'a,
-    unparsed: &'a Cell<usize>,
-    trouble: &'a RefCell<Option<Failure>>,
-) -> impl Iterator<Item = char> + 'a {
-    let (mut line, mut at) = (String::new(), 0);
-    std::iter::from_fn(move || {
-        if at == line.len() {
-            line.clear();
-            at = 0;
-            let read = text
-                .by_ref()
-                .take(LONGEST_VALUE as u64 + 1)
-                .read_line(&mut line);
-            unparsed.set(unparsed.get() + line.len());
-            let failure = match read {
-                _ if unparsed.get() > LONGEST_VALUE => Some(Failure::new(
-                    0,
-                    format!(
-                        "one YAML value in it is longer than {} MiB",
-                        LONGEST_VALUE >> 20
-                    ),
-                )),
-                Err(error) => Some(error.into()),
-                Ok(_) => line
-                    .contains('\0')
-                    .then(|| Failure::new(0, "it holds binary data")),
-            };
-            if failure.is_some() {
-                trouble.replace(failure);
-                line.clear();
-            }
-        }
-        let character = line[at..].chars().next()?;
-        at += character.len_utf8();
-        Some(character)
-    })
-    .fuse()
-}
-
 impl Writer {
     fn write(&mut self, event: Event, line: usize) -> Result<(), String> {
         let is_key = self
@@ -128,6 +91,9 @@ impl Writer {
             // Outside any collection it is prose, or an empty document.
             Event::Scalar(..) if self.open.is_empty() => {}
             Event::Scalar(text, style, anchor, tag) => {
+                if is_key && self.open.len() == 1 {
+                    self.split_appended_document(&text, line);
+                }
                 let start = self.begin_value(line);
                 match &*text {
                     _ if is_key
@@ -179,6 +145,17 @@ impl Writer {
         }
     }
 
+    fn split_appended_document(&mut self, key: &str, line: usize) {
+        if let Some(index) = OPENING_KEYS.iter().position(|opening| *opening == key) {
+            if self.opening_keys_seen[index] {
+                self.open.clear();
+                self.json.push(b'}');
+                self.open(true, 0, line);
+            }
+            self.opening_keys_seen[index] = true;
+        }
+    }
+
     /// Writes what comes before a key or a value, and returns where it will begin.
     fn begin_value(&mut self, line: usize) -> usize {
         if let Some(parent) = self.open.last_mut() {
@@ -202,6 +179,9 @@ impl Writer {
     }
 
     fn open(&mut self, is_mapping: bool, anchor: usize, line: usize) {
+        if self.open.is_empty() {
+            self.opening_keys_seen = Default::default();
+        }
         let start = self.begin_value(line);
         self.json.push(if is_mapping { b'{' } else { b'[' });
         self.open.push(Open {
