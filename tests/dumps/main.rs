@@ -1,0 +1,11 @@
+//! `diagnose -f` on files as people really have them.
+
+#[path = "../lab/mod.rs"]
+mod lab;
+
+mod bad_files;
+mod folders;
+mod partial;
+mod samples;
+mod scratch;
+mod shapes;
