@@ -1,0 +1,11 @@
+//! The command line, as a person and a script meet it.
+
+#[path = "../lab/mod.rs"]
+mod lab;
+
+mod demo;
+mod flags;
+mod mistakes;
+mod report;
+mod shell;
+mod terminal;
