@@ -84,7 +84,7 @@ impl DaemonFlags {
             self.tls_cert_file.clone().zip(self.tls_key_file.clone()),
             self.web_token_file.clone(),
         )?;
-        let senders = alertmanager::senders(self.push.push(self.external_url.clone()), hub)?;
+        let senders = alertmanager::senders(self.push.push(self.external_url.clone())?, hub)?;
         let (deliveries, senders) = senders
             .into_iter()
             .map(|(delivery, sender)| (delivery, Box::pin(sender) as _))

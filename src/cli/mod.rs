@@ -14,7 +14,7 @@ mod values;
 
 use std::{env, path::Path, process::ExitCode};
 
-use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand, builder::BoolishValueParser, error::{ContextKind, ErrorKind}};
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand, builder::BoolishValueParser, error::{ContextKind, ContextValue, ErrorKind}};
 use clap_complete::Shell;
 
 use crate::words::printable;
@@ -143,24 +143,34 @@ fn parse() -> anyhow::Result<Cli> {
             error.exit()
         }
         Err(error) => {
-            let message = error.to_string();
-            let lines = message.lines().map(str::trim).take_while(|line| {
-                !line.starts_with("Usage:") && !line.starts_with("For more information")
-            });
-            let reason = lines
-                .filter(|line| !line.is_empty())
-                .collect::<Vec<_>>()
-                .join(" ")
-                .replace(" tip: ", "; ");
-            let variable = variable_behind(&error)
-                .map(|variable| format!(" ({variable} is set)"))
-                .unwrap_or_default();
+            let subcommand = env::args_os()
+                .find_map(|word| Some(format!(" {}", command().find_subcommand(word)?.get_name())));
             anyhow::bail!(
-                "{}{variable}; see `{name} --help`",
-                reason.trim_start_matches("error: ")
+                "{}; see `{name}{} --help`",
+                in_one_line(error),
+                subcommand.unwrap_or_default()
             )
         }
     }
+}
+
+fn in_one_line(mut error: clap::Error) -> String {
+    // The line may well end up in a pod's log.
+    let value = error.get(ContextKind::InvalidValue).map(ToString::to_string);
+    if let Some((_, host)) = value.as_deref().and_then(|url| url.rsplit_once('@')) {
+        error.insert(ContextKind::InvalidValue, ContextValue::String(format!("…@{host}")));
+    }
+    let message = error.to_string();
+    let lines = message.lines().map(str::trim).take_while(|line| {
+        !line.starts_with("Usage:") && !line.starts_with("For more information")
+    });
+    let reason = lines
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace(" tip: ", "; ");
+    let variable = variable_behind(&error).map(|variable| format!(" ({variable} is set)"));
+    format!("{}{}", reason.trim_start_matches("error: "), variable.unwrap_or_default())
 }
 
 /// One thread is plenty, and costs the least.

@@ -57,7 +57,7 @@ pub struct PushFlags {
     #[arg(long = "alertmanager.replica", value_name = "NAME")]
     replica: Option<String>,
     /// Push KubesnagHeartbeat while this replica can see, for a dead man's switch
-    #[arg(long = "alertmanager.heartbeat", requires = "url")]
+    #[arg(long = "alertmanager.heartbeat")]
     heartbeat: bool,
     /// Do not push this alert; repeatable
     #[arg(long = "alertmanager.disable", value_name = "ALERT", value_delimiter = ',', value_parser = PossibleValuesParser::new(alert_names()))]
@@ -68,11 +68,16 @@ pub struct PushFlags {
 }
 
 impl PushFlags {
-    pub fn push(&self, external_url: Option<String>) -> Push {
+    pub fn push(&self, external_url: Option<String>) -> anyhow::Result<Push> {
+        // clap's `requires` would also hold for a variable that turns the heartbeat off.
+        anyhow::ensure!(
+            !self.heartbeat || !self.url.is_empty(),
+            "--alertmanager.heartbeat needs --alertmanager.url"
+        );
         let mut urls = self.url.clone();
         urls.sort();
         urls.dedup();
-        Push {
+        Ok(Push {
             urls,
             labels: self.label.clone(),
             credentials: Credentials {
@@ -92,6 +97,6 @@ impl PushFlags {
             disabled: self.disable.clone(),
             runbook_base_url: self.runbook_base_url.clone(),
             external_url,
-        }
+        })
     }
 }

@@ -4,3 +4,6 @@ pub mod dump;
 mod json_stream;
 pub mod live;
 pub mod wire;
+
+#[cfg(test)]
+mod fuzz;

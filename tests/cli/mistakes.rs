@@ -41,6 +41,12 @@ fn a_password_in_a_url_is_refused_and_not_repeated() {
 }
 
 #[test]
+fn a_heartbeat_needs_somewhere_to_go() {
+    let ran = Shell::new().run(&["demo", "--alertmanager.heartbeat"]);
+    ran.is_refusal(&["needs --alertmanager.url"]);
+}
+
+#[test]
 fn a_port_in_use_names_the_flag_that_chooses_another() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();

@@ -4,7 +4,7 @@
 mod backoff;
 mod connection;
 mod fault;
-mod frames;
+pub(super) mod frames;
 mod protobuf;
 mod stream;
 mod target;
