@@ -144,7 +144,10 @@ fn note_empty_namespaces(cluster: &mut Cluster) {
     let is_unknown = |namespace: &&Name| {
         cluster.sees(Kind::Pod)
             && cluster.namespaces.get(namespace).is_none()
-            && cluster.pods.iter().all(|pod| pod.shape.namespace != **namespace)
+            && cluster
+                .pods
+                .iter()
+                .all(|pod| pod.shape.namespace != **namespace)
     };
     let unknown = list(cluster.settings.scope.only.iter().filter(is_unknown));
     if !unknown.is_empty() {

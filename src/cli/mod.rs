@@ -14,12 +14,17 @@ mod values;
 
 use std::{env, path::Path, process::ExitCode};
 
-use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand, builder::BoolishValueParser, error::{ContextKind, ContextValue, ErrorKind}};
+use clap::{
+    Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand,
+    builder::BoolishValueParser,
+    error::{ContextKind, ContextValue, ErrorKind},
+};
 use clap_complete::Shell;
 
 use crate::words::printable;
 
-const VARIABLES: &str = "Each flag is also a variable: --log.level is KUBESNAG_LOG_LEVEL. The flag wins.";
+const VARIABLES: &str =
+    "Each flag is also a variable: --log.level is KUBESNAG_LOG_LEVEL. The flag wins.";
 
 /// Finds the Kubernetes failures that never heal by themselves, and names their cause.
 #[derive(Parser)]
@@ -92,7 +97,10 @@ fn command() -> Command {
 }
 
 fn variable_of(long_flag: &str) -> String {
-    format!("KUBESNAG_{}", long_flag.to_uppercase().replace(['.', '-'], "_"))
+    format!(
+        "KUBESNAG_{}",
+        long_flag.to_uppercase().replace(['.', '-'], "_")
+    )
 }
 
 /// Templates leave an unwanted variable empty rather than unset.
@@ -156,9 +164,14 @@ fn parse() -> anyhow::Result<Cli> {
 
 fn in_one_line(mut error: clap::Error) -> String {
     // The line may well end up in a pod's log.
-    let value = error.get(ContextKind::InvalidValue).map(ToString::to_string);
+    let value = error
+        .get(ContextKind::InvalidValue)
+        .map(ToString::to_string);
     if let Some((_, host)) = value.as_deref().and_then(|url| url.rsplit_once('@')) {
-        error.insert(ContextKind::InvalidValue, ContextValue::String(format!("…@{host}")));
+        error.insert(
+            ContextKind::InvalidValue,
+            ContextValue::String(format!("…@{host}")),
+        );
     }
     let message = error.to_string();
     let lines = message.lines().map(str::trim).take_while(|line| {
@@ -170,7 +183,11 @@ fn in_one_line(mut error: clap::Error) -> String {
         .join(" ")
         .replace(" tip: ", "; ");
     let variable = variable_behind(&error).map(|variable| format!(" ({variable} is set)"));
-    format!("{}{}", reason.trim_start_matches("error: "), variable.unwrap_or_default())
+    format!(
+        "{}{}",
+        reason.trim_start_matches("error: "),
+        variable.unwrap_or_default()
+    )
 }
 
 /// One thread is plenty, and costs the least.

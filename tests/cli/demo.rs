@@ -12,15 +12,28 @@ fn the_demo_shows_all_six_signals_and_its_url_and_sigterm_ends_it_cleanly() {
     let shell = Shell::new();
     let mut demo = Kubesnag::spawn(&mut shell.kubesnag(&["demo"]));
     let printed = until("the report", || demo.log(), |log| log.contains("Ctrl-C"));
-    assert!(printed.contains(&format!("Status page: {}", demo.url("/"))), "{printed}");
+    assert!(
+        printed.contains(&format!("Status page: {}", demo.url("/"))),
+        "{printed}"
+    );
     let findings = demo.report().findings;
     let signals: BTreeSet<&str> = findings.iter().map(|finding| &*finding.signal).collect();
     assert_eq!(
         Vec::from_iter(signals),
-        ["drain_stuck", "multi_attach", "node_not_ready", "pod_churn", "pod_terminating", "volume_affinity"]
+        [
+            "drain_stuck",
+            "multi_attach",
+            "node_not_ready",
+            "pod_churn",
+            "pod_terminating",
+            "volume_affinity"
+        ]
     );
     for finding in &findings {
-        assert!(printed.contains(&finding.incident) && printed.contains(&finding.cause), "{finding:?}");
+        assert!(
+            printed.contains(&finding.incident) && printed.contains(&finding.cause),
+            "{finding:?}"
+        );
     }
     assert_eq!(demo.terminate().code(), Some(0));
 }

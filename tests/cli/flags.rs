@@ -34,7 +34,11 @@ fn a_variable_stands_for_its_flag_and_the_flag_wins() {
             .env("KUBESNAG_TERMINATING_AFTER", "1d"))
     };
     let patient = diagnose(&[]);
-    assert_eq!((patient.code, patient.out.starts_with('{')), (Some(0), true), "{patient:?}");
+    assert_eq!(
+        (patient.code, patient.out.starts_with('{')),
+        (Some(0), true),
+        "{patient:?}"
+    );
     assert_eq!(diagnose(&["--terminating-after=1m"]).code, Some(1));
 }
 
@@ -51,7 +55,9 @@ fn a_variable_takes_a_comma_list_and_an_empty_one_is_unset() {
 
 #[test]
 fn a_bad_value_in_a_variable_names_the_variable() {
-    let ran = run(Shell::new().kubesnag(&["serve"]).env("KUBESNAG_LOG_FORMAT", "xml"));
+    let ran = run(Shell::new()
+        .kubesnag(&["serve"])
+        .env("KUBESNAG_LOG_FORMAT", "xml"));
     ran.is_refusal(&["'xml'", "KUBESNAG_LOG_FORMAT"]);
 }
 
@@ -59,8 +65,15 @@ fn a_bad_value_in_a_variable_names_the_variable() {
 fn a_switch_is_turned_on_and_off_by_the_usual_words() {
     let (shell, closed) = (Shell::new(), Port::reserve());
     shell.write("kubeconfig", &kubeconfig(&closed.address()));
-    let mut waiting = Kubesnag::spawn(shell.kubesnag(&["serve"]).env("KUBESNAG_WAIT_FOR_CLUSTER", "1"));
-    assert_eq!((waiting.get("/livez").0, waiting.get("/readyz").0), (200, 503));
+    let mut waiting = Kubesnag::spawn(
+        shell
+            .kubesnag(&["serve"])
+            .env("KUBESNAG_WAIT_FOR_CLUSTER", "1"),
+    );
+    assert_eq!(
+        (waiting.get("/livez").0, waiting.get("/readyz").0),
+        (200, 503)
+    );
     assert_eq!(waiting.terminate().code(), Some(0));
     let ran = run(shell
         .kubesnag(&["serve"])
@@ -72,8 +85,15 @@ fn a_switch_is_turned_on_and_off_by_the_usual_words() {
 #[test]
 fn help_and_version_succeed_and_no_command_at_all_shows_help_and_fails() {
     let shell = Shell::new();
-    let (version, help, bare) = (shell.run(&["--version"]), shell.run(&["--help"]), shell.run(&[]));
-    assert_eq!(version.out, concat!("kubesnag ", env!("CARGO_PKG_VERSION"), "\n"));
+    let (version, help, bare) = (
+        shell.run(&["--version"]),
+        shell.run(&["--help"]),
+        shell.run(&[]),
+    );
+    assert_eq!(
+        version.out,
+        concat!("kubesnag ", env!("CARGO_PKG_VERSION"), "\n")
+    );
     assert_eq!([version.code, help.code, bare.code], [0, 0, 2].map(Some));
     assert_eq!(bare.err, help.out);
 }
@@ -90,7 +110,11 @@ fn the_reference_lists_every_flag_and_no_other() {
 fn the_page_on_dumps_gives_the_command_that_errors_give() {
     let error = Shell::new().run(&["diagnose", "-f", "."]).err;
     let command = error.split_once("good dump: ").unwrap().1;
-    assert!(fs::read_to_string("docs/dumps.md").unwrap().contains(command));
+    assert!(
+        fs::read_to_string("docs/dumps.md")
+            .unwrap()
+            .contains(command)
+    );
 }
 
 #[test]
@@ -119,7 +143,10 @@ fn bash_completes_commands_flags_and_values() {
             r#"source ./completions; COMP_WORDS=(kubesnag {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
             _kubesnag kubesnag "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[@]}}""#
         );
-        assert_eq!(run(shell.program("bash").args(["-c", &script])).out.trim(), completed);
+        assert_eq!(
+            run(shell.program("bash").args(["-c", &script])).out.trim(),
+            completed
+        );
     }
 }
 

@@ -51,8 +51,13 @@ fn the_exit_code_says_whether_anything_was_found_in_either_format() {
 
 #[test]
 fn an_all_clear_says_that_it_did_not_see_everything_and_as_of_when() {
-    let report = Shell::new().run(&["diagnose", "-f", &recording("quiet-pending-for-cpu")]).out;
-    assert!(report.starts_with("Nothing is stuck, in what could be seen.\nThe dump is judged as of "), "{report}");
+    let report = Shell::new()
+        .run(&["diagnose", "-f", &recording("quiet-pending-for-cpu")])
+        .out;
+    assert!(
+        report.starts_with("Nothing is stuck, in what could be seen.\nThe dump is judged as of "),
+        "{report}"
+    );
     assert!(report.contains("\nNot seen\n  - No "), "{report}");
 }
 
@@ -70,25 +75,35 @@ fn a_closed_pipe_is_no_error_and_keeps_the_exit_code() {
         assert_eq!((ran.code, &*ran.err), (Some(code), ""), "{arguments:?}");
     }
     let (_, closed) = io::pipe().unwrap();
-    assert_eq!(run(shell.kubesnag(&["--nonsense"]).stderr(closed)).code, Some(2));
+    assert_eq!(
+        run(shell.kubesnag(&["--nonsense"]).stderr(closed)).code,
+        Some(2)
+    );
 }
 
 #[test]
 fn a_full_disk_is_an_error() {
-    let (shell, full) = (Shell::new(), File::options().write(true).open("/dev/full").unwrap());
-    let ran = run(shell.kubesnag(&["diagnose", "-f", &recording("zone-outage")]).stdout(full));
+    let (shell, full) = (
+        Shell::new(),
+        File::options().write(true).open("/dev/full").unwrap(),
+    );
+    let ran = run(shell
+        .kubesnag(&["diagnose", "-f", &recording("zone-outage")])
+        .stdout(full));
     ran.is_refusal(&["cannot write the report", "No space left"]);
 }
 
 #[test]
 fn the_worst_comes_first_and_then_the_oldest() {
     let report = report_on(&[
-            held_pod("a-newer", "2026-12-20T12:00:00Z", "Job"),
-            held_pod("b-older", "2026-12-10T12:00:00Z", "Job"),
-            held_pod("c-blocking", "2026-12-25T11:00:00Z", "StatefulSet"),
-        ],
+        held_pod("a-newer", "2026-12-20T12:00:00Z", "Job"),
+        held_pod("b-older", "2026-12-10T12:00:00Z", "Job"),
+        held_pod("c-blocking", "2026-12-25T11:00:00Z", "StatefulSet"),
+    ]);
+    assert!(
+        report.starts_with("3 incidents (1 critical), 3 findings.\n"),
+        "{report}"
     );
-    assert!(report.starts_with("3 incidents (1 critical), 3 findings.\n"), "{report}");
     assert_eq!(
         headings(&report),
         [
@@ -101,14 +116,21 @@ fn the_worst_comes_first_and_then_the_oldest() {
 
 #[test]
 fn consequences_are_folded_beneath_their_root_and_its_one_command() {
-    let report = Shell::new().run(&["diagnose", NOW, "-f", &recording("dead-node-holds-volumes")]).out;
-    assert_eq!(headings(&report), ["CRITICAL  Node/n1  node_not_ready: unreachable  for 1h33m"]);
+    let report = Shell::new()
+        .run(&["diagnose", NOW, "-f", &recording("dead-node-holds-volumes")])
+        .out;
+    assert_eq!(
+        headings(&report),
+        ["CRITICAL  Node/n1  node_not_ready: unreachable  for 1h33m"]
+    );
     let tree = "
   ├─ 2 pods stuck Terminating (node_down): shop/prometheus-0, shop/web-57f9f455fb-5m8kv
   └─ 1 pod waiting for a held volume (holder_node_down): shop/web-57f9f455fb-rbn6w
 
 ";
-    let (root, _) = report.split_once(tree).unwrap_or_else(|| panic!("{report}"));
+    let (root, _) = report
+        .split_once(tree)
+        .unwrap_or_else(|| panic!("{report}"));
     assert!(root.contains("  kubectl taint node/n1 "), "{report}");
 }
 
@@ -128,7 +150,9 @@ fn a_risk_on_every_node_of_a_large_cluster_fits_on_one_screen() {
     let node = |index| json!({"kind": "Node", "metadata": {"name": format!("node-{index:04}")}, "status": {"nodeInfo": {"kubeletVersion": "v1.20.0"}}});
     let shell = Shell::new();
     shell.write("dump", &(0..2000).map(node).collect::<Value>().to_string());
-    let report = shell.run(&["preflight", "--control-plane-version=1.26", "-f", "dump"]).out;
+    let report = shell
+        .run(&["preflight", "--control-plane-version=1.26", "-f", "dump"])
+        .out;
     assert!(report.contains("+ 1997 more like these"), "{report}");
     assert!(report.lines().count() < 60, "{report}");
 }
@@ -141,6 +165,12 @@ fn prose_is_wrapped_and_a_command_never_is() {
         .lines()
         .filter(|line| line.starts_with(' '))
         .partition(|line| line.trim_start().starts_with("kubectl "));
-    assert!(prose.iter().all(|line| line.chars().count() <= 100), "{report}");
-    assert!(commands[0].len() > 100 && commands[0].ends_with("}}'"), "{report}");
+    assert!(
+        prose.iter().all(|line| line.chars().count() <= 100),
+        "{report}"
+    );
+    assert!(
+        commands[0].len() > 100 && commands[0].ends_with("}}'"),
+        "{report}"
+    );
 }

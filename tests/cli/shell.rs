@@ -21,7 +21,10 @@ pub struct Ran {
 }
 
 pub fn recording(name: &str) -> String {
-    format!("{}/tests/recordings/{name}/cluster.json", env!("CARGO_MANIFEST_DIR"))
+    format!(
+        "{}/tests/recordings/{name}/cluster.json",
+        env!("CARGO_MANIFEST_DIR")
+    )
 }
 
 pub fn kubeconfig(address: &str) -> String {
@@ -86,7 +89,11 @@ impl Ran {
     /// Requires exit code 2, no output, and one line that has all of `parts`.
     #[track_caller]
     pub fn is_refusal(&self, parts: &[&str]) {
-        assert_eq!((self.code, &*self.out, self.err.lines().count()), (Some(2), "", 1), "{self:?}");
+        assert_eq!(
+            (self.code, &*self.out, self.err.lines().count()),
+            (Some(2), "", 1),
+            "{self:?}"
+        );
         assert!(self.err.starts_with("kubesnag: "), "{}", self.err);
         for part in parts {
             assert!(self.err.contains(part), "no `{part}` in: {}", self.err);

@@ -12,7 +12,9 @@ const ADVICE: &str = "-A -o json > cluster.json";
 
 #[test]
 fn a_file_that_is_missing_or_empty_is_named() {
-    Scratch::new().diagnose(&["typo.json"]).is_refusal(&["cannot open typo.json", "No such file"]);
+    Scratch::new()
+        .diagnose(&["typo.json"])
+        .is_refusal(&["cannot open typo.json", "No such file"]);
     for content in [&b""[..], b" \r\n\n", b"\xef\xbb\xbf", b"\xff\xfe"] {
         diagnose_file("a.json", content).is_refusal(&["a.json: it is empty", ADVICE]);
     }
@@ -51,7 +53,11 @@ fn a_yaml_list_cut_anywhere_among_its_items_is_refused() {
     let text = yaml(&list(&dead_node()));
     let end_of_items = text.rfind("kind: List").unwrap();
     for length in (40..end_of_items).step_by(499).chain([end_of_items]) {
-        diagnose_file("a.yaml", &text[..length]).is_refusal(&["a.yaml, line ", "cut short", ADVICE]);
+        diagnose_file("a.yaml", &text[..length]).is_refusal(&[
+            "a.yaml, line ",
+            "cut short",
+            ADVICE,
+        ]);
     }
 }
 
@@ -77,13 +83,34 @@ fn what_was_pasted_from_a_terminal_is_called_by_its_name() {
     let whole = pretty(&list(&dead_node()));
     for (content, place_and_cause) in [
         (table, "line 1: it is a kubectl table"),
-        (&format!("$ kubectl get pods\n{table}"), "line 2: it is a kubectl table"),
-        (&format!("\nNAMESPACE   {table}"), "line 2: it is a kubectl table"),
-        ("LAST SEEN   TYPE   REASON\n", "line 1: it is a kubectl table"),
-        ("Name:         web-0\nNamespace:    shop\n", "line 1: it is the output of kubectl describe"),
-        ("Error from server (Forbidden): pods is forbidden\n", "line 1: it holds a message from kubectl"),
-        (&format!("me@bastion:~$ kubectl get all -o json\n{whole}"), "line 1: it begins with a shell command"),
-        (&format!("PS C:\\> kubectl get all -o json\n{whole}"), "line 1: it begins with a shell command"),
+        (
+            &format!("$ kubectl get pods\n{table}"),
+            "line 2: it is a kubectl table",
+        ),
+        (
+            &format!("\nNAMESPACE   {table}"),
+            "line 2: it is a kubectl table",
+        ),
+        (
+            "LAST SEEN   TYPE   REASON\n",
+            "line 1: it is a kubectl table",
+        ),
+        (
+            "Name:         web-0\nNamespace:    shop\n",
+            "line 1: it is the output of kubectl describe",
+        ),
+        (
+            "Error from server (Forbidden): pods is forbidden\n",
+            "line 1: it holds a message from kubectl",
+        ),
+        (
+            &format!("me@bastion:~$ kubectl get all -o json\n{whole}"),
+            "line 1: it begins with a shell command",
+        ),
+        (
+            &format!("PS C:\\> kubectl get all -o json\n{whole}"),
+            "line 1: it begins with a shell command",
+        ),
     ] {
         diagnose_file("a.txt", content).is_refusal(&[&format!("a.txt, {place_and_cause}"), ADVICE]);
     }
@@ -96,7 +123,8 @@ fn data_of_another_sort_does_not_pass_for_a_healthy_cluster() {
     }
     let refused = r#"{"kind": "Status", "apiVersion": "v1", "metadata": {}, "code": 403}"#;
     for content in [refused, &pretty(&list(&[]))] {
-        diagnose_file("a", content).is_refusal(&["a: no object of a kind that kubesnag reads", ADVICE]);
+        diagnose_file("a", content)
+            .is_refusal(&["a: no object of a kind that kubesnag reads", ADVICE]);
     }
 }
 
@@ -106,22 +134,35 @@ fn nesting_100_000_deep_is_refused_in_json_and_in_yaml() {
     for content in [
         deep("[", "]"),
         deep("{\"a\":", "}"),
-        format!("{{\"kind\": \"Pod\", \"apiVersion\": \"v1\", \"spec\": {}}}", deep("[", "]")),
+        format!(
+            "{{\"kind\": \"Pod\", \"apiVersion\": \"v1\", \"spec\": {}}}",
+            deep("[", "]")
+        ),
         format!("spec: {}", deep("[", "]")),
         format!("spec: {}", deep("{a: ", "}")),
         deep("- ", ""),
     ] {
-        diagnose_file("deep", content).is_refusal(&["deep, line 1: it is nested more than 256 deep"]);
+        diagnose_file("deep", content)
+            .is_refusal(&["deep, line 1: it is nested more than 256 deep"]);
     }
 }
 
 #[test]
 fn an_alias_bomb_is_refused() {
-    let level = |n: usize| format!("l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); 9].join(", "));
+    let level = |n: usize| {
+        format!(
+            "l{n}: &l{n} [{}]\n",
+            vec![format!("*l{}", n - 1); 9].join(", ")
+        )
+    };
     let bomb = format!("l0: &l0 [lol]\n{}", (1..30).map(level).collect::<String>());
-    diagnose_file("bomb.yaml", &bomb).is_refusal(&["bomb.yaml, line ", "aliases expand to more than 16 MiB"]);
+    diagnose_file("bomb.yaml", &bomb)
+        .is_refusal(&["bomb.yaml, line ", "aliases expand to more than 16 MiB"]);
     let scratch = Scratch::new();
-    scratch.write("in/bomb.yaml", bomb).diagnose(&["in"]).is_refusal(&["in/bomb.yaml, line ", "aliases"]);
+    scratch
+        .write("in/bomb.yaml", bomb)
+        .diagnose(&["in"])
+        .is_refusal(&["in/bomb.yaml, line ", "aliases"]);
     diagnose_file("loop.yaml", "a: &a [*a]").is_refusal(&["loop.yaml, line 1: an alias refers to"]);
 }
 
@@ -130,7 +171,10 @@ fn a_value_with_no_end_is_refused_before_it_fills_memory() {
     let json = format!("{{\"a\": \"{}", "x".repeat(33 << 20));
     diagnose_file("a.json", json).is_refusal(&["a.json, line 1: ", "larger than 32 MiB"]);
     // The second is the most tokens for each byte that the parser can be made to hold.
-    for yaml in [format!("a: {}", "x".repeat(3 << 20)), format!("- [{}", format!("{}\n", ":,".repeat(500)).repeat(3000))] {
+    for yaml in [
+        format!("a: {}", "x".repeat(3 << 20)),
+        format!("- [{}", format!("{}\n   ", ":,".repeat(500)).repeat(3000)),
+    ] {
         diagnose_file("a.yaml", yaml).is_refusal(&["a.yaml, line ", "longer than 2 MiB"]);
     }
 }
@@ -140,7 +184,11 @@ fn a_folder_that_links_to_itself_is_refused() {
     let scratch = Scratch::new();
     scratch.write("dump/cluster.json", pretty(&list(&dead_node())));
     symlink(".", scratch.path("dump/again")).unwrap();
-    scratch.diagnose(&["dump"]).is_refusal(&["dump/again: it links back to a folder that contains it"]);
+    scratch
+        .diagnose(&["dump"])
+        .is_refusal(&["dump/again: it links back to a folder that contains it"]);
     symlink("knot", scratch.path("knot")).unwrap();
-    scratch.diagnose(&["knot"]).is_refusal(&["cannot open knot", "symbolic links"]);
+    scratch
+        .diagnose(&["knot"])
+        .is_refusal(&["cannot open knot", "symbolic links"]);
 }

@@ -12,7 +12,10 @@ use crate::scratch::*;
 fn the_folder_of_cluster_info_dump_is_read() {
     let (objects, scratch) = (dead_node(), Scratch::new());
     for list in typed_lists(&objects) {
-        scratch.write(&format!("dump/shop/{}.json", list.resource()), list.kind_first());
+        scratch.write(
+            &format!("dump/shop/{}.json", list.resource()),
+            list.kind_first(),
+        );
     }
     let empty = r#"{"kind": "ServiceList", "apiVersion": "v1", "metadata": {}, "items": null}"#;
     scratch.write("dump/shop/services.json", empty);
@@ -33,9 +36,18 @@ fn a_must_gather_is_read_though_it_holds_each_pod_twice() {
     }
     let pods = json!({"apiVersion": "v1", "items": of_kind(&objects, "Pod"), "kind": "PodList"});
     scratch
-        .write("mg/quay-io/namespaces/shop/core/pods.yaml", format!("---\n{}", yaml(&pods)))
-        .write("mg/quay-io/namespaces/shop/pods/web/web/logs/current.log", FRAMED_LOG)
-        .write("mg/quay-io/etcd_info/endpoint_health.json", r#"[{"endpoint": "a", "health": true}]"#)
+        .write(
+            "mg/quay-io/namespaces/shop/core/pods.yaml",
+            format!("---\n{}", yaml(&pods)),
+        )
+        .write(
+            "mg/quay-io/namespaces/shop/pods/web/web/logs/current.log",
+            FRAMED_LOG,
+        )
+        .write(
+            "mg/quay-io/etcd_info/endpoint_health.json",
+            r#"[{"endpoint": "a", "health": true}]"#,
+        )
         .write("mg/event-filter.html", "<html>")
         .write("mg/timestamp", "2026-12-25 10:30:00 +0000 UTC");
     assert_eq!(scratch.diagnose(&["mg"]).json(), clean(&objects));
@@ -53,15 +65,36 @@ fn a_support_bundle_is_read_by_the_names_of_its_files_and_folders() {
             // A namespace can have a resource's name.
             _ => format!("{}/jobs", list.resource()),
         };
-        scratch.write(&format!("bundle/cluster-resources/{name}.json"), pretty(&json!(list.items)));
+        scratch.write(
+            &format!("bundle/cluster-resources/{name}.json"),
+            pretty(&json!(list.items)),
+        );
     }
     scratch
-        .write("bundle/version.yaml", "apiVersion: troubleshoot.sh/v1beta2\nkind: SupportBundle\n")
-        .write("bundle/cluster-info/cluster_version.json", r#"{"info": {"major": "1"}}"#)
-        .write("bundle/cluster-resources/pods-errors.json", r#"["forbidden"]"#)
-        .write("bundle/cluster-resources/pods/logs/shop/web/web.log", b"\0\xff{")
-        .write("bundle/cluster-resources/pods/._jobs.json", b"\0\x05\x16\x07Mac OS X")
-        .write("bundle/app/requests.json", "{\"kind\": 3, \"items\": [1]}\n{\"msg\": \"hello\"}\n");
+        .write(
+            "bundle/version.yaml",
+            "apiVersion: troubleshoot.sh/v1beta2\nkind: SupportBundle\n",
+        )
+        .write(
+            "bundle/cluster-info/cluster_version.json",
+            r#"{"info": {"major": "1"}}"#,
+        )
+        .write(
+            "bundle/cluster-resources/pods-errors.json",
+            r#"["forbidden"]"#,
+        )
+        .write(
+            "bundle/cluster-resources/pods/logs/shop/web/web.log",
+            b"\0\xff{",
+        )
+        .write(
+            "bundle/cluster-resources/pods/._jobs.json",
+            b"\0\x05\x16\x07Mac OS X",
+        )
+        .write(
+            "bundle/app/requests.json",
+            "{\"kind\": 3, \"items\": [1]}\n{\"msg\": \"hello\"}\n",
+        );
     symlink("not-collected", scratch.path("bundle/app/web.json")).unwrap();
     assert_eq!(scratch.diagnose(&["bundle"]).json(), clean(&objects));
 }
@@ -71,7 +104,10 @@ fn a_file_named_after_a_resource_is_read_with_txt_or_no_extension() {
     for extension in ["", ".txt", ".YAML"] {
         let (objects, scratch) = (dead_node(), Scratch::new());
         for list in typed_lists(&objects) {
-            scratch.write(&format!("{}{extension}", list.resource()), yaml(&list.kind_last()));
+            scratch.write(
+                &format!("{}{extension}", list.resource()),
+                yaml(&list.kind_last()),
+            );
         }
         assert_eq!(scratch.diagnose(&["."]).json(), clean(&objects));
     }
@@ -82,8 +118,14 @@ fn a_broken_log_or_template_is_named_as_a_gap_and_stops_nothing() {
     let (objects, scratch) = (dead_node(), Scratch::new());
     scratch
         .write("cluster.json", pretty(&list(&objects)))
-        .write("audit.json", "{\"kind\":\"Event\",\"apiVersion\":\"audit.k8s.io/v1\"}\n{\"kind\":\"Ev")
-        .write("chart.yaml", "apiVersion: v1\n{{- if .Values.on }}\nkind: Service\n");
+        .write(
+            "audit.json",
+            "{\"kind\":\"Event\",\"apiVersion\":\"audit.k8s.io/v1\"}\n{\"kind\":\"Ev",
+        )
+        .write(
+            "chart.yaml",
+            "apiVersion: v1\n{{- if .Values.on }}\nkind: Service\n",
+        );
     let answer = scratch.diagnose(&["."]);
     assert_eq!(answer.json()["findings"], clean(&objects)["findings"]);
     assert_gap(&answer.report(), "audit.json, line 2: it is cut short");
@@ -96,12 +138,17 @@ fn a_damaged_dump_among_good_files_is_never_passed_over() {
     for (damaged, cause) in [
         (&whole[..whole.len() / 2], "cut short"),
         (&whole[..60], "cut short"),
-        (&format!("Warning: v1 Endpoints is deprecated\n{whole}"), "a message from kubectl"),
+        (
+            &format!("Warning: v1 Endpoints is deprecated\n{whole}"),
+            "a message from kubectl",
+        ),
     ] {
         let scratch = Scratch::new();
         scratch.write("nodes.json", pretty(&list(&of_kind(&objects, "Node"))));
         scratch.write("rest.json", damaged);
-        scratch.diagnose(&["."]).is_refusal(&["rest.json, line ", cause]);
+        scratch
+            .diagnose(&["."])
+            .is_refusal(&["rest.json, line ", cause]);
     }
 }
 
@@ -116,14 +163,27 @@ fn a_node_whose_file_is_empty_is_not_called_gone() {
     }
     let report = scratch.diagnose(&["."]).report();
     assert_gap(&report, "nodes/n1.yaml: it is empty");
-    assert!(report.find("pod_terminating", "Pod/shop/prometheus-0").is_some());
-    assert!(!report.outline().concat().contains("node_gone"), "{report:#?}");
+    assert!(
+        report
+            .find("pod_terminating", "Pod/shop/prometheus-0")
+            .is_some()
+    );
+    assert!(
+        !report.outline().concat().contains("node_gone"),
+        "{report:#?}"
+    );
 }
 
 #[test]
 fn a_folder_with_nothing_to_read_says_what_was_wrong_with_its_files() {
     let scratch = Scratch::new();
-    scratch.write("logs/web.log", "hello").write("dump/cluster.json", "");
-    scratch.diagnose(&["logs"]).is_refusal(&["logs: no object", "kubectl get "]);
-    scratch.diagnose(&["dump"]).is_refusal(&["dump/cluster.json: it is empty", "kubectl get "]);
+    scratch
+        .write("logs/web.log", "hello")
+        .write("dump/cluster.json", "");
+    scratch
+        .diagnose(&["logs"])
+        .is_refusal(&["logs: no object", "kubectl get "]);
+    scratch
+        .diagnose(&["dump"])
+        .is_refusal(&["dump/cluster.json: it is empty", "kubectl get "]);
 }

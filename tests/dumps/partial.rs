@@ -9,7 +9,11 @@ use crate::scratch::*;
 fn pods_alone_are_stuck_for_an_unknown_cause_and_never_for_a_node_that_is_gone() {
     let pods = of_kind(&dead_node(), "Pod");
     let report = diagnose_file("pods.json", pretty(&list(&pods))).report();
-    let causes: Vec<&str> = report.findings.iter().map(|finding| &*finding.cause).collect();
+    let causes: Vec<&str> = report
+        .findings
+        .iter()
+        .map(|finding| &*finding.cause)
+        .collect();
     assert_eq!(causes, ["unknown", "unknown"]);
     assert_gap(&report, "No nodes are in the dump");
 }
@@ -40,7 +44,10 @@ fn one_object_is_enough() {
 fn unreadable_objects_are_counted_and_cost_no_others_in_any_shape() {
     let bad = |name| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "creationTimestamp": "yesterday"}});
     let objects = [vec![bad("a"), bad("b")], dead_node()].concat();
-    let kinds_last: Vec<Value> = typed_lists(&objects).iter().map(TypedList::kind_last).collect();
+    let kinds_last: Vec<Value> = typed_lists(&objects)
+        .iter()
+        .map(TypedList::kind_last)
+        .collect();
     for text in [
         pretty(&list(&objects)),
         pretty(&json!([list(&objects)])),
@@ -48,7 +55,10 @@ fn unreadable_objects_are_counted_and_cost_no_others_in_any_shape() {
     ] {
         let answer = diagnose_file("dump.json", text);
         assert_eq!(answer.json()["findings"], clean(&dead_node())["findings"]);
-        assert_gap(&answer.report(), "Left out 2 objects that could not be read, the first at dump.json, line ");
+        assert_gap(
+            &answer.report(),
+            "Left out 2 objects that could not be read, the first at dump.json, line ",
+        );
     }
 }
 
@@ -56,7 +66,10 @@ fn unreadable_objects_are_counted_and_cost_no_others_in_any_shape() {
 fn objects_with_no_kind_anywhere_need_a_file_that_is_named_after_them() {
     let lists = typed_lists(&recording("finalizer-left-behind"));
     let pods = json!(lists.iter().find(|list| list.kind == "Pod").unwrap().items);
-    for text in [pretty(&pods), pretty(&json!([{"kind": "List", "items": pods}]))] {
+    for text in [
+        pretty(&pods),
+        pretty(&json!([{"kind": "List", "items": pods}])),
+    ] {
         diagnose_file("saved.json", &text).is_refusal(&["saved.json, line ", "as in pods.json"]);
         assert_eq!(diagnose_file("pods.json", &text).report().findings.len(), 1);
     }
@@ -75,8 +88,11 @@ fn a_dump_is_judged_as_of_its_newest_timestamp_that_is_not_a_deadline() {
     let metadata = json!({"name": "a", "creationTimestamp": "2020-01-01T00:00:00Z",
         "deletionTimestamp": "2020-01-01T02:00:00Z", "deletionGracePeriodSeconds": 3600});
     let from_a_wrong_clock = json!({"name": "b", "creationTimestamp": "2999-01-01T00:00:00Z"});
-    let pods = [metadata, from_a_wrong_clock].map(|metadata| json!({"kind": "Pod", "metadata": metadata}));
-    let report = Scratch::new().diagnose_with(&["-"], each(&pods, pretty).as_bytes()).json();
+    let pods =
+        [metadata, from_a_wrong_clock].map(|metadata| json!({"kind": "Pod", "metadata": metadata}));
+    let report = Scratch::new()
+        .diagnose_with(&["-"], each(&pods, pretty).as_bytes())
+        .json();
     assert_eq!(report["now"], "2020-01-01T01:00:00Z");
     assert_eq!(report["findings"], json!([]));
 }
@@ -85,7 +101,10 @@ fn a_dump_is_judged_as_of_its_newest_timestamp_that_is_not_a_deadline() {
 fn a_mistyped_namespace_is_a_gap_and_the_right_one_is_not() {
     let (objects, scratch) = (recording("finalizer-left-behind"), Scratch::new());
     scratch.write("dump", pretty(&list(&objects)));
-    assert_eq!(scratch.diagnose(&["dump", "-n", "shop"]).json(), clean(&objects));
+    assert_eq!(
+        scratch.diagnose(&["dump", "-n", "shop"]).json(),
+        clean(&objects)
+    );
     let report = scratch.diagnose(&["dump", "-n", "shpo"]).report();
     assert_eq!(report.findings, []);
     assert_gap(&report, "No pod is in the namespace shpo");

@@ -99,7 +99,11 @@ impl Answer {
     pub fn is_refusal(&self, parts: &[&str]) {
         let message = String::from_utf8_lossy(&self.0.stderr);
         assert_eq!(self.0.status.code(), Some(2), "{parts:?}: {message}");
-        assert_eq!((self.0.stdout.len(), message.lines().count()), (0, 1), "{message}");
+        assert_eq!(
+            (self.0.stdout.len(), message.lines().count()),
+            (0, 1),
+            "{message}"
+        );
         for part in parts {
             assert!(message.contains(part), "no `{part}` in: {message}");
         }
@@ -109,5 +113,8 @@ impl Answer {
 #[track_caller]
 pub fn assert_gap(report: &Report, text: &str) {
     let gaps = &report.gaps;
-    assert!(gaps.iter().any(|gap| gap.contains(text)), "no `{text}` in {gaps:#?}");
+    assert!(
+        gaps.iter().any(|gap| gap.contains(text)),
+        "no `{text}` in {gaps:#?}"
+    );
 }

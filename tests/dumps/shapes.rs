@@ -68,7 +68,12 @@ fn yaml_documents_are_read_with_comments_and_empty_ones_between() {
 
 #[test]
 fn yaml_appended_to_one_file_with_no_dashes_is_read_to_its_end() {
-    reads_like_the_clean_file(|objects| objects.chunks(7).map(|some| yaml(&list(some))).collect::<String>());
+    reads_like_the_clean_file(|objects| {
+        objects
+            .chunks(7)
+            .map(|some| yaml(&list(some)))
+            .collect::<String>()
+    });
     reads_like_the_clean_file(|objects| each(objects, yaml));
 }
 
@@ -77,21 +82,32 @@ fn an_array_is_read_whether_it_holds_objects_or_lists() {
     reads_like_the_clean_file(|objects| pretty(&json!(objects)));
     reads_like_the_clean_file(|objects| yaml(&json!(objects)));
     reads_like_the_clean_file(|objects| pretty(&objects.chunks(7).map(list).collect()));
-    reads_like_the_clean_file(|objects| pretty(&typed_lists(objects).iter().map(TypedList::kind_last).collect()));
+    reads_like_the_clean_file(|objects| {
+        pretty(
+            &typed_lists(objects)
+                .iter()
+                .map(TypedList::kind_last)
+                .collect(),
+        )
+    });
 }
 
 #[test]
 fn items_with_no_kind_take_their_lists_whether_it_comes_before_them_or_after() {
     reads_like_the_clean_file(|objects| typed(objects, TypedList::kind_first));
     reads_like_the_clean_file(|objects| typed(objects, |list| pretty(&list.kind_last())));
-    reads_like_the_clean_file(|objects| typed(objects, |list| format!("---\n{}", yaml(&list.kind_last()))));
+    reads_like_the_clean_file(|objects| {
+        typed(objects, |list| format!("---\n{}", yaml(&list.kind_last())))
+    });
 }
 
 #[test]
 fn cluster_info_dump_is_read_from_between_its_logs_as_json_and_as_yaml() {
     reads_like_the_clean_file(|objects| typed(objects, |list| list.kind_first() + FRAMED_LOG));
     reads_like_the_clean_file(|objects| {
-        typed(objects, |list| format!("---\n{}{FRAMED_LOG}{FRAMED_LOG}", yaml(&list.kind_last())))
+        typed(objects, |list| {
+            format!("---\n{}{FRAMED_LOG}{FRAMED_LOG}", yaml(&list.kind_last()))
+        })
     });
 }
 
@@ -99,10 +115,12 @@ fn cluster_info_dump_is_read_from_between_its_logs_as_json_and_as_yaml() {
 fn kyaml_is_read_however_long_it_is() {
     let mut objects = dead_node();
     let expected = clean(&objects);
-    let filler = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"text": "x".repeat(100_000)}});
+    let filler =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"text": "x".repeat(100_000)}});
     objects.extend(vec![filler; 25]);
     let items = each(&objects, |object| format!("    {object},\n"));
-    let kyaml = format!("---\n{{\n  apiVersion: \"v1\",\n  items: [\n{items}  ],\n  kind: \"List\",\n}}\n");
+    let kyaml =
+        format!("---\n{{\n  apiVersion: \"v1\",\n  items: [\n{items}  ],\n  kind: \"List\",\n}}\n");
     assert_eq!(diagnose_file("cluster.yaml", kyaml).json(), expected);
 }
 
@@ -128,21 +146,28 @@ fn order_and_repetition_do_not_matter() {
 #[test]
 fn a_custom_resource_with_a_built_in_kinds_name_is_not_taken_for_it() {
     let impostor = json!({"apiVersion": "longhorn.io/v1beta2", "kind": "Node", "metadata": {"name": "n1", "resourceVersion": "99999"}});
-    reads_like_the_clean_file(|objects| pretty(&list(&[objects, std::slice::from_ref(&impostor)].concat())));
+    reads_like_the_clean_file(|objects| {
+        pretty(&list(&[objects, std::slice::from_ref(&impostor)].concat()))
+    });
 }
 
 #[test]
 fn standard_input_is_read_in_either_format() {
     let objects = dead_node();
     for write in [pretty, yaml] {
-        assert_eq!(diagnose_stdin(write(&list(&objects))).json(), clean(&objects));
+        assert_eq!(
+            diagnose_stdin(write(&list(&objects))).json(),
+            clean(&objects)
+        );
     }
 }
 
 #[test]
 fn files_of_one_object_each_add_up_after_one_flag_or_many() {
     let (objects, scratch) = (dead_node(), Scratch::new());
-    let names: Vec<String> = (0..objects.len()).map(|index| format!("{index}.json")).collect();
+    let names: Vec<String> = (0..objects.len())
+        .map(|index| format!("{index}.json"))
+        .collect();
     for (name, object) in names.iter().zip(&objects) {
         scratch.write(name, pretty(object));
     }
@@ -180,25 +205,45 @@ fn event(change: &str, object: &Value) -> Value {
 #[test]
 fn a_watch_stream_gives_the_same_findings_and_its_bookmarks_and_errors_are_no_objects() {
     let objects = dead_node();
-    let mut events: Vec<Value> = objects.iter().map(|object| event("ADDED", object)).collect();
-    events.push(event("BOOKMARK", &json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"resourceVersion": "999"}})));
-    events.push(event("ERROR", &json!({"apiVersion": "v1", "kind": "Status", "code": 410})));
-    for stream in [each(&events, pretty), each(&events, |event| format!("---\n{}", yaml(event)))] {
+    let mut events: Vec<Value> = objects
+        .iter()
+        .map(|object| event("ADDED", object))
+        .collect();
+    events.push(event(
+        "BOOKMARK",
+        &json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"resourceVersion": "999"}}),
+    ));
+    events.push(event(
+        "ERROR",
+        &json!({"apiVersion": "v1", "kind": "Status", "code": 410}),
+    ));
+    for stream in [
+        each(&events, pretty),
+        each(&events, |event| format!("---\n{}", yaml(event))),
+    ] {
         let report = diagnose_file("watch", stream).json();
         assert_eq!(report["findings"], clean(&objects)["findings"]);
-        assert!(!report["gaps"].to_string().contains("Left out"), "{report:#}");
+        assert!(
+            !report["gaps"].to_string().contains("Left out"),
+            "{report:#}"
+        );
     }
 }
 
 #[test]
 fn a_pod_that_a_watch_saw_go_is_not_stuck_whichever_file_comes_first() {
     let (objects, scratch) = (dead_node(), Scratch::new());
-    let gone = objects.iter().find(|object| object["metadata"]["name"] == "prometheus-0");
+    let gone = objects
+        .iter()
+        .find(|object| object["metadata"]["name"] == "prometheus-0");
     scratch.write("list", pretty(&list(&objects)));
     scratch.write("watch", pretty(&event("DELETED", gone.unwrap())));
     for files in [["list", "watch"], ["watch", "list"]] {
         let report = scratch.diagnose(&files).report();
-        assert_eq!(report.find("pod_terminating", "Pod/shop/prometheus-0"), None);
+        assert_eq!(
+            report.find("pod_terminating", "Pod/shop/prometheus-0"),
+            None
+        );
         assert_eq!(report.findings.len(), 3);
     }
 }
@@ -206,10 +251,14 @@ fn a_pod_that_a_watch_saw_go_is_not_stuck_whichever_file_comes_first() {
 #[test]
 fn a_storm_is_counted_from_a_watch_played_forwards_or_backwards() {
     let scratch = Scratch::new();
-    let watch = fs::read_to_string("tests/recordings/operator-recreate-loop/pod-watch.json").unwrap();
+    let watch =
+        fs::read_to_string("tests/recordings/operator-recreate-loop/pod-watch.json").unwrap();
     let backwards: Vec<&str> = watch.lines().rev().collect();
-    scratch.write("forwards", &watch).write("backwards", backwards.join("\n"));
-    let [forwards, backwards] = ["forwards", "backwards"].map(|name| scratch.diagnose_with(&[name], b""));
+    scratch
+        .write("forwards", &watch)
+        .write("backwards", backwards.join("\n"));
+    let [forwards, backwards] =
+        ["forwards", "backwards"].map(|name| scratch.diagnose_with(&[name], b""));
     assert_eq!(
         forwards.report().outline(),
         ["pod_churn/kubelet_rejected Cluster/shop/orders critical in Cluster/shop/orders"]

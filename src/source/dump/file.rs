@@ -43,7 +43,9 @@ impl Failure {
 
     /// Logs and chart templates mention `apiVersion` too, so that alone does not make a dump.
     fn judged(self, start: &str, documents: &Documents) -> Self {
-        let opens_a_list = ["\"items\"", "\nitems:"].iter().any(|key| start.contains(key));
+        let opens_a_list = ["\"items\"", "\nitems:"]
+            .iter()
+            .any(|key| start.contains(key));
         let is_dump = documents.found_known
             || (start.contains("apiVersion") && (opens_a_list || documents.hint.is_some()));
         let seeming = if is_dump { Seeming::Dump } else { self.seeming };
@@ -129,7 +131,9 @@ fn copy(
 
 /// What people pass by mistake, which would otherwise get a parser's message.
 fn recognise_mistake(start: &str) -> Result<(), Failure> {
-    if start.trim().is_empty() && start.len() < PREVIEW as usize {
+    // PowerShell leaves a lone byte-order mark, which is too short for the decoder to know.
+    let is_blank = |c: char| c.is_whitespace() || c == char::REPLACEMENT_CHARACTER;
+    if start.chars().all(is_blank) && start.len() < PREVIEW as usize {
         return Err(Failure::new(None, "it is empty"));
     }
     if start.contains('\0') || start.starts_with('\u{1f}') {
@@ -175,7 +179,8 @@ fn recognise_mistake(start: &str) -> Result<(), Failure> {
         }
         _ => None,
     });
-    let prompt = prompt.map(|(number, _)| (number, "it begins with a shell command (delete that line)"));
+    let prompt =
+        prompt.map(|(number, _)| (number, "it begins with a shell command (delete that line)"));
     mistake
         .or(prompt)
         .map_or(Ok(()), |(line, reason)| Err(Failure::new(line, reason)))

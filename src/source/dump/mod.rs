@@ -45,7 +45,11 @@ impl Input {
 }
 
 /// `-` is standard input. Returns the kinds of which a file had to be skipped: a missing object of those may exist.
-pub fn read(paths: &[PathBuf], heap: &mut Heap, progress: &ProgressBar) -> anyhow::Result<BTreeSet<Kind>> {
+pub fn read(
+    paths: &[PathBuf],
+    heap: &mut Heap,
+    progress: &ProgressBar,
+) -> anyhow::Result<BTreeSet<Kind>> {
     let inputs: Vec<Input> = paths
         .iter()
         .map(|path| inputs(path))

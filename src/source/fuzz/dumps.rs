@@ -19,7 +19,9 @@ fn read_back(yaml: &str) -> Result<Value, String> {
 }
 
 fn dump() -> impl Strategy<Value = Vec<u8>> {
-    let pod = json().prop_map(|extra| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "z": extra}));
+    let pod = json().prop_map(
+        |extra| json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, "z": extra}),
+    );
     let document = pod.prop_recursive(2, 4, 2, |inner| {
         prop_oneof![
             vec(inner.clone(), 0..3).prop_map(Value::from),
@@ -29,7 +31,9 @@ fn dump() -> impl Strategy<Value = Vec<u8>> {
     });
     let anchored = "- &a {kind: Pod, metadata: &b {name: &c a}}\n- *a\n- {<<: *a}\n- kind: *c\n  metadata: *b\n";
     prop_oneof![
-        document.clone().prop_map(|document| format!("{document:#}")),
+        document
+            .clone()
+            .prop_map(|document| format!("{document:#}")),
         document.prop_map(|document| serde_saphyr::to_string(&document).unwrap()),
         Just(anchored.to_owned()),
         vec(text(), 0..12).prop_map(|words| words.concat()),

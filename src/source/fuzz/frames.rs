@@ -35,7 +35,14 @@ fn field(number: u8, body: &[u8]) -> Vec<u8> {
 
 /// `runtime.Unknown`: a type, the object, and two fields that are always empty.
 fn envelope(object: &[u8]) -> Vec<u8> {
-    [b"k8s\0".to_vec(), field(1, b"type"), field(2, object), field(3, b""), field(4, b"")].concat()
+    [
+        b"k8s\0".to_vec(),
+        field(1, b"type"),
+        field(2, object),
+        field(3, b""),
+        field(4, b""),
+    ]
+    .concat()
 }
 
 fn format() -> impl Strategy<Value = Format> {
@@ -45,7 +52,10 @@ fn format() -> impl Strategy<Value = Format> {
 fn list() -> impl Strategy<Value = Response> {
     (format(), vec(json(), 0..5)).prop_map(|(format, items)| {
         let bodies: Vec<String> = items.iter().map(Value::to_string).collect();
-        let mut frames: Vec<Frame> = bodies.iter().map(|body| Frame::Item(body.as_bytes())).collect();
+        let mut frames: Vec<Frame> = bodies
+            .iter()
+            .map(|body| Frame::Item(body.as_bytes()))
+            .collect();
         let bytes = if format == Format::Json {
             frames.push(Frame::ListMeta(META));
             format!(r#"{{"metadata":{{}},"items":[{}]}}"#, bodies.join(",")).into_bytes()
@@ -55,7 +65,11 @@ fn list() -> impl Strategy<Value = Response> {
             envelope(&[field(1, META), items.collect()].concat())
         };
         let frames = frames.iter().map(|frame| format!("{frame:?}")).collect();
-        Response { format, bytes, frames }
+        Response {
+            format,
+            bytes,
+            frames,
+        }
     })
 }
 
@@ -74,12 +88,20 @@ fn watch() -> impl Strategy<Value = Response> {
             if format == Format::Json {
                 bytes.extend(format!("{}\n", json!({"type": change, "object": object})).bytes());
             } else {
-                let event = [field(1, change.as_bytes()), field(2, &field(1, &envelope(&body)))].concat();
+                let event = [
+                    field(1, change.as_bytes()),
+                    field(2, &field(1, &envelope(&body))),
+                ]
+                .concat();
                 bytes.extend((event.len() as u32).to_be_bytes());
                 bytes.extend(event);
             }
         }
-        Response { format, bytes, frames }
+        Response {
+            format,
+            bytes,
+            frames,
+        }
     })
 }
 
@@ -92,7 +114,11 @@ fn read(format: Format, is_list: bool, bytes: &[u8], lengths: &[usize]) -> Readi
     };
     let outcome = chunks(bytes, lengths).try_for_each(|chunk| {
         stream.push(chunk);
-        if is_list { stream.drain_list(&mut take) } else { stream.drain_watch(&mut take) }
+        if is_list {
+            stream.drain_list(&mut take)
+        } else {
+            stream.drain_watch(&mut take)
+        }
     });
     Reading {
         frames,

@@ -47,9 +47,22 @@ fn wild(old: &Value, random: &mut fastrand::Rng) -> Value {
         _ if random.u8(..) < 16 => json!([null, [], {}, 1.5, "text"]),
         Value::Number(_) => json!([0, -1, i32::MAX, i32::MIN, i64::MAX, i64::MIN]),
         Value::String(text) if text.parse::<Time>().is_ok() => {
-            json!(["0001-01-01T00:00:00Z", "1970-01-01T00:00:01Z", "9999-12-30T00:00:00Z"])
+            json!([
+                "0001-01-01T00:00:00Z",
+                "1970-01-01T00:00:01Z",
+                "9999-12-30T00:00:00Z"
+            ])
         }
-        Value::String(_) => json!(["", "é", "-", "9E", "-9Ei", "2147483647%", "v1.65535", "é".repeat(400)]),
+        Value::String(_) => json!([
+            "",
+            "é",
+            "-",
+            "9E",
+            "-9Ei",
+            "2147483647%",
+            "v1.65535",
+            "é".repeat(400)
+        ]),
         _ => json!([true, false]),
     };
     random.choice(choices.as_array().unwrap()).unwrap().clone()
@@ -58,7 +71,10 @@ fn wild(old: &Value, random: &mut fastrand::Rng) -> Value {
 /// A recording in which about one value in `rarity` is wild.
 fn wild_recording() -> impl Strategy<Value = Vec<Value>> {
     (any::<Index>(), 4..100_u32, any::<u64>()).prop_map(|(which, rarity, seed)| {
-        let (mut objects, mut random) = (which.get(&RECORDINGS).clone(), fastrand::Rng::with_seed(seed));
+        let (mut objects, mut random) = (
+            which.get(&RECORDINGS).clone(),
+            fastrand::Rng::with_seed(seed),
+        );
         for leaf in objects.iter_mut().flat_map(leaves) {
             if random.u32(..rarity) == 0 {
                 *leaf = wild(leaf, &mut random);
@@ -69,7 +85,8 @@ fn wild_recording() -> impl Strategy<Value = Vec<Value>> {
 }
 
 fn recorded_json() -> impl Strategy<Value = Vec<u8>> {
-    any::<(Index, Index)>().prop_map(|(which, object)| object.get(which.get(&RECORDINGS)).to_string().into_bytes())
+    any::<(Index, Index)>()
+        .prop_map(|(which, object)| object.get(which.get(&RECORDINGS)).to_string().into_bytes())
 }
 
 /// Well-formed fields with the low numbers that objects use, holding anything.

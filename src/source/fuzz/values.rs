@@ -18,9 +18,23 @@ const UNITS: &[(&str, i64)] = &[
 ];
 
 fn near_miss() -> impl Strategy<Value = String> {
-    let starts = ["", "1", "1.", "v1.31", "-", "1e999", "2026-03-01T10:30:00", "9999-12-31T23:59:59-23:59", "true"];
+    let starts = [
+        "",
+        "1",
+        "1.",
+        "v1.31",
+        "-",
+        "1e999",
+        "2026-03-01T10:30:00",
+        "9999-12-31T23:59:59-23:59",
+        "true",
+    ];
     let ends = ["", "Z", "i", "Gi", "E", "é", "99999999999999999999"];
-    (prop::sample::select(starts.to_vec()), prop::option::of(text()), prop::sample::select(ends.to_vec()))
+    (
+        prop::sample::select(starts.to_vec()),
+        prop::option::of(text()),
+        prop::sample::select(ends.to_vec()),
+    )
         .prop_map(|(start, middle, end)| format!("{start}{}{end}", middle.unwrap_or_default()))
 }
 
