@@ -84,6 +84,10 @@ fn what_was_pasted_from_a_terminal_is_called_by_its_name() {
     for (content, place_and_cause) in [
         (table, "line 1: it is a kubectl table"),
         (
+            &format!("```json\n{whole}```\n"),
+            "line 1: it is inside a Markdown fence",
+        ),
+        (
             &format!("$ kubectl get pods\n{table}"),
             "line 2: it is a kubectl table",
         ),

@@ -78,6 +78,15 @@ fn yaml_appended_to_one_file_with_no_dashes_is_read_to_its_end() {
 }
 
 #[test]
+fn a_capital_true_is_a_boolean_in_yaml_except_as_a_conditions_status() {
+    reads_like_the_clean_file(|objects| {
+        let text = yaml(&list(objects)).replace(": true\n", ": True\n");
+        assert!(text.contains("status: \"True\""));
+        text.replace("status: \"True\"", "status: True")
+    });
+}
+
+#[test]
 fn an_array_is_read_whether_it_holds_objects_or_lists() {
     reads_like_the_clean_file(|objects| pretty(&json!(objects)));
     reads_like_the_clean_file(|objects| yaml(&json!(objects)));

@@ -158,6 +158,10 @@ fn recognise_mistake(start: &str) -> Result<(), Failure> {
             number,
             "it is a kubectl table, which lacks the fields that are needed",
         )),
+        _ if line.starts_with("```") => Some((
+            number,
+            "it is inside a Markdown fence (delete the lines of backticks)",
+        )),
         _ if line.starts_with("Name:  ") => Some((
             number,
             "it is the output of kubectl describe, which lacks the fields that are needed",

@@ -102,8 +102,13 @@ impl Writer {
                     {
                         self.string(&text)
                     }
-                    "" | "~" | "null" => self.json.extend_from_slice(b"null"),
-                    "true" | "false" => self.json.extend_from_slice(text.as_bytes()),
+                    "" | "~" | "null" | "Null" | "NULL" => self.json.extend_from_slice(b"null"),
+                    // A condition's status is text, even where an editor has dropped its quotes.
+                    "True" | "False" if self.json.trim_ascii_end().ends_with(b"\"status\":") => {
+                        self.string(&text)
+                    }
+                    "true" | "True" | "TRUE" => self.json.extend_from_slice(b"true"),
+                    "false" | "False" | "FALSE" => self.json.extend_from_slice(b"false"),
                     digits
                         if digits
                             .parse::<i64>()

@@ -85,8 +85,12 @@ fn wild_recording() -> impl Strategy<Value = Vec<Value>> {
 }
 
 fn recorded_json() -> impl Strategy<Value = Vec<u8>> {
-    any::<(Index, Index)>()
-        .prop_map(|(which, object)| object.get(which.get(&RECORDINGS)).to_string().into_bytes())
+    any::<(Index, Index)>().prop_map(|(which, object)| {
+        object
+            .get(&which.get(&RECORDINGS)[..])
+            .to_string()
+            .into_bytes()
+    })
 }
 
 /// Well-formed fields with the low numbers that objects use, holding anything.
