@@ -184,6 +184,19 @@ fn a_value_with_no_end_is_refused_before_it_fills_memory() {
 }
 
 #[test]
+fn an_object_of_countless_tiny_values_is_refused_before_it_is_decoded() {
+    let pod = |volumes: usize| {
+        let volumes = vec!["{}"; volumes].join(",");
+        format!(
+            r#"{{"kind":"Pod","apiVersion":"v1","metadata":{{"name":"a"}},"spec":{{"volumes":[{volumes}]}}}}"#
+        )
+    };
+    diagnose_file("a.json", pod(3_000_000))
+        .is_refusal(&["a.json, line 1: ", "more than 200000 values"]);
+    assert_eq!(diagnose_file("a.json", pod(199_000)).report().findings, []);
+}
+
+#[test]
 fn a_folder_that_links_to_itself_is_refused() {
     let scratch = Scratch::new();
     scratch.write("dump/cluster.json", pretty(&list(&dead_node())));

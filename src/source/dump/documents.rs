@@ -13,6 +13,8 @@ use crate::{
 };
 
 const SPOOL_IN_MEMORY: usize = 4 << 20;
+/// A value of three bytes, `{},`, can take hundreds once it is decoded.
+const MOST_VALUES: usize = 200_000;
 
 pub struct Documents<'a> {
     name: &'a str,
@@ -198,6 +200,15 @@ impl<'a> Documents<'a> {
         self.found_any = true;
         self.found_known |= kind.is_some();
         match kind {
+            Some(_)
+                if text.len() > MOST_VALUES
+                    && memchr::memchr_iter(b',', text).count() > MOST_VALUES =>
+            {
+                Err(Problem::Syntax(
+                    1,
+                    format!("one object in it has more than {MOST_VALUES} values"),
+                ))
+            }
             Some(kind) => Ok(self.heap.add(kind, text, deleted)?),
             None => Ok(serde_json::from_slice::<IgnoredAny>(text).map(drop)?),
         }
