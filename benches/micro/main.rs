@@ -49,11 +49,20 @@ struct Stage {
 impl Stage {
     fn healthy(population: &Population) -> Self {
         let mut cluster = Cluster::new(Default::default(), Origin::Live, true);
-        let feeds = Kind::watched().map(|kind| (kind, cluster.add_feed(kind, None))).collect();
+        let feeds = Kind::watched()
+            .map(|kind| (kind, cluster.add_feed(kind, None)))
+            .collect();
         let now = objects::ago(0).parse().unwrap();
-        let mut stage = Self { cluster, feeds, now };
+        let mut stage = Self {
+            cluster,
+            feeds,
+            now,
+        };
         stage.put(population.healthy());
-        stage.feeds.values().for_each(|feed| stage.cluster.finish_list(*feed, now));
+        stage
+            .feeds
+            .values()
+            .for_each(|feed| stage.cluster.finish_list(*feed, now));
         stage
     }
 
@@ -61,14 +70,27 @@ impl Stage {
         entries.for_each(|entry| self.apply(decoded(&entry)));
     }
 
-    fn apply(&mut self, Decoded { identity, record, .. }: Decoded) {
-        self.cluster.apply(self.feeds[&identity.kind], &identity, record, self.now);
+    fn apply(
+        &mut self,
+        Decoded {
+            identity, record, ..
+        }: Decoded,
+    ) {
+        self.cluster
+            .apply(self.feeds[&identity.kind], &identity, record, self.now);
     }
 }
 
 fn decoded(entry: &Entry) -> Decoded {
-    let resource = entry.key.split('/').nth(2).unwrap().replace("minions", "nodes");
-    let kind = Kind::watched().find(|kind| kind.resource() == resource).unwrap();
+    let resource = entry
+        .key
+        .split('/')
+        .nth(2)
+        .unwrap()
+        .replace("minions", "nodes");
+    let kind = Kind::watched()
+        .find(|kind| kind.resource() == resource)
+        .unwrap();
     decode(kind, Format::Json, entry.value.as_bytes(), None).unwrap()
 }
 
@@ -78,7 +100,9 @@ fn decoding(criterion: &mut Criterion) {
     for (format, bytes) in [(Format::Protobuf, POD_PROTOBUF), (Format::Json, POD_JSON)] {
         let run = || decode(Kind::Pod, format, std::hint::black_box(bytes), None).unwrap();
         assert_eq!(run(), sibling);
-        criterion.bench_function(&format!("decode a pod from {format:?}"), |bencher| bencher.iter(run));
+        criterion.bench_function(&format!("decode a pod from {format:?}"), |bencher| {
+            bencher.iter(run)
+        });
     }
 }
 
@@ -112,11 +136,18 @@ fn judging(criterion: &mut Criterion) {
     };
     measure("an ordinary day", &mut stage, 1);
 
-    let (nodes, pods) = (|| population.nodes_of_first_zone(), || population.pods_of_first_zone());
+    let (nodes, pods) = (
+        || population.nodes_of_first_zone(),
+        || population.pods_of_first_zone(),
+    );
     stage.put(population.nodes_as(false, nodes()));
     stage.put(population.pods_as(PodState::Terminating, pods()));
     stage.put(population.unschedulable(500));
-    measure("a bad day", &mut stage, 1 + nodes().count() + pods().count() + 500);
+    measure(
+        "a bad day",
+        &mut stage,
+        1 + nodes().count() + pods().count() + 500,
+    );
 }
 
 criterion_group!(benches, decoding, applying, judging);

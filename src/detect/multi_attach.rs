@@ -76,8 +76,7 @@ fn trouble<'a>(context: &Context<'a>, pod: &'a Pod, since: Time, hold: &Hold) ->
         .attachment
         .is_some_and(|attachment| attachment.detach_error.is_some());
     // Once the holder has gone, the detach gets its own time, however long the pod has waited.
-    let may_heal =
-        hold.holder.is_none() && !failed_detach && cause != Cause::AttachedOutsideCluster;
+    let may_heal = hold.holder.is_none() && !failed_detach;
     let let_go = [
         hold.bound.claim.released,
         hold.attachment
@@ -103,7 +102,7 @@ fn trouble<'a>(context: &Context<'a>, pod: &'a Pod, since: Time, hold: &Hold) ->
             && (!may_heal || context.has_lasted(waiting_since, settings.force_detach_after)),
         parent: match (cause, hold.holder) {
             (Cause::HolderNodeDown, _) => Some(node_down(&hold.node)),
-            (Cause::HolderTerminating, Some(holder)) => {
+            (Cause::HolderTerminating | Cause::HolderNodeGone, Some(holder)) => {
                 Some(key(Signal::PodTerminating, holder.object()))
             }
             _ => None,

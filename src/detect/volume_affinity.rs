@@ -87,7 +87,8 @@ pub fn detect(context: &Context, found: &mut Detection) {
         );
         found.troubles.push(Trouble {
             due: context.has_lasted(*since, context.settings.pending_after)
-                && !matching.iter().any(|node| is_still_joining(context, node)),
+                && !matching.iter().any(|node| is_still_joining(context, node))
+                && !room_is_being_made(context, pod),
             critical: true,
             parent,
             common: place_incident(&volumes, matching).filter(|_| shares_a_place),
@@ -108,6 +109,17 @@ fn waits_for_a_claim(context: &Context, pod: &Pod, refusal: &str) -> bool {
         || pod
             .claims()
             .any(|claim| context.cluster.claims.get(&claim).is_none())
+}
+
+/// The pods that it has preempted are still within their grace period.
+fn room_is_being_made(context: &Context, pod: &Pod) -> bool {
+    let neighbours = pod
+        .detail
+        .iter()
+        .flat_map(|detail| context.cluster.pods.on(&detail.nominated));
+    neighbours
+        .filter_map(Pod::deletion)
+        .any(|deletion| deletion.deadline > context.now)
 }
 
 fn is_still_joining(context: &Context, node: &Node) -> bool {

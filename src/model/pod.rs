@@ -90,6 +90,8 @@ pub struct Detail {
     pub finalizers: Box<[Name]>,
     /// Since when the scheduler has refused it, and in what words.
     pub refusal: Option<(Time, Name)>,
+    /// The node on which the scheduler has preempted others for it.
+    pub nominated: Name,
     pub scheduled: Option<Time>,
     pub reason: Name,
     pub message: Name,

@@ -137,6 +137,9 @@ impl Cluster {
                 .iter()
                 .for_each(|key| drop(store.remove(key)))),
         }
+        if kind == Kind::Pod && !self.feed(feed).listed {
+            self.book_ended_pods(self.feed(feed).namespace.clone().as_ref(), now);
+        }
         let feed = self.feed_mut(feed);
         feed.relists += u64::from(feed.listed);
         feed.listed = true;

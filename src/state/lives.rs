@@ -1,7 +1,7 @@
 //! Books each pod's creation, end and deletion once, however many versions of it arrive.
 
 use super::{Cluster, OwnerCounters, ending::Ending, feed::FeedId, history::History, total};
-use crate::model::{Node, Object, Pod, Time, Uid};
+use crate::model::{Name, Node, Object, Pod, Time, Uid};
 
 const HISTORIES_KEPT: usize = 4096;
 
@@ -22,31 +22,40 @@ impl Cluster {
         if let Some(before) = before {
             pod.remember(before, now);
         }
-        if self.settings.scope.includes(&pod.shape.namespace) {
-            if is_new && (is_change || pod.has_ended()) {
-                self.note_birth(&pod, is_change, now);
+        if is_change && self.settings.scope.includes(&pod.shape.namespace) {
+            if is_new {
+                self.note_birth(&pod, true, now);
             }
             if pod.has_ended() && !had_ended {
-                self.note_pod_ending(&pod, if is_new { pod.created } else { now }, is_change, now);
+                self.note_pod_ending(&pod, if is_new { pod.created } else { now }, true, now);
             }
         }
         self.pods.insert(pod, self.feed(feed).stamp);
     }
 
-    /// For a first list, whose pods come in any order and possibly before their owners: books the ended ones afresh.
-    pub fn recount_churn_without_a_watch(&mut self, now: Time) {
-        self.histories.clear();
-        let mut ended: Vec<Pod> = self
+    /// A first list comes in any order, so the pods in it that have ended are booked afterwards, oldest first.
+    pub(super) fn book_ended_pods(&mut self, only: Option<&Name>, now: Time) {
+        let wanted = |namespace| {
+            only.is_none_or(|only| only == namespace) && self.settings.scope.includes(namespace)
+        };
+        let ended = self
             .pods
             .iter()
-            .filter(|pod| pod.has_ended() && self.settings.scope.includes(&pod.shape.namespace))
-            .cloned()
-            .collect();
-        ended.sort_by_key(|pod| (pod.created, pod.uid));
-        for pod in &ended {
-            self.note_birth(pod, false, now);
-            self.note_pod_ending(pod, pod.created, false, now);
+            .filter(|pod| pod.has_ended() && wanted(&pod.shape.namespace));
+        let mut ended: Vec<(Time, Uid)> = ended.map(|pod| (pod.created, pod.uid)).collect();
+        ended.sort_unstable();
+        for (_, uid) in ended {
+            if let Some(pod) = self.pods.get(uid).cloned() {
+                self.note_birth(&pod, false, now);
+                self.note_pod_ending(&pod, pod.created, false, now);
+            }
         }
+    }
+
+    /// For when every kind has been listed once, since pods may have come before their owners.
+    pub fn recount_churn_without_a_watch(&mut self, now: Time) {
+        self.histories.clear();
+        self.book_ended_pods(None, now);
         self.estimate_churn_from_events();
     }
 

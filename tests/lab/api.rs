@@ -248,7 +248,8 @@ impl Api {
 
     /// An `ADDED` event for each object that exists, then changes until the connection ends.
     pub fn watch(&self, kind: &str) -> Result<impl Iterator<Item = Value> + use<>, ApiError> {
-        let path = format!("{}?watch=true", collection_path(kind, ""));
+        // Without a version, 1.34 waits for its cache to reach etcd's newest, which an old etcd never tells it.
+        let path = format!("{}?watch=true&resourceVersion=0", collection_path(kind, ""));
         let stream = BufReader::new(self.send("GET", &path, &Value::Null)?.into_reader());
         let events = serde_json::Deserializer::from_reader(stream).into_iter();
         Ok(events.map_while(Result::ok))

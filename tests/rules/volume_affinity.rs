@@ -234,3 +234,20 @@ fn only_a_matching_node_that_is_still_joining_defers_the_finding() {
         ],
     );
 }
+
+#[test]
+fn a_pod_that_has_preempted_others_waits_out_their_grace_period() {
+    let preemptor = db().status(json!({"nominatedNodeName": "b1"}));
+    let making_room = |grace| {
+        dump![
+            in_zone_b(preemptor.clone()),
+            node("b1"),
+            filler("b1").deleted(8 * MINUTE, grace)
+        ]
+    };
+    check(&making_room(10 * MINUTE), &[]);
+    check(
+        &making_room(7 * MINUTE),
+        &["critical volume_affinity/nodes_full Pod/shop/db-0 in Zone/b"],
+    );
+}

@@ -22,6 +22,7 @@ messages! {
         #[prost(message, required, tag = 7)] start_time: Stamp,
         #[prost(message, repeated, tag = 8)] container_statuses: Vec<ContainerStatus>,
         #[prost(message, repeated, tag = 10)] init_container_statuses: Vec<ContainerStatus>,
+        #[prost(string, tag = 11)] nominated_node_name: String,
     }
     Condition {
         #[prost(string, tag = 1)] #[serde(rename = "type")] name: String,
@@ -168,6 +169,7 @@ impl Pod {
                 .collect(),
             deletion,
             refusal: self.refusal(),
+            nominated: (&status.nominated_node_name).into(),
             scheduled: self
                 .condition("PodScheduled", "True")
                 .and_then(|condition| condition.last_transition_time.time()),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Scenario, Stage};
 use crate::incidents::controlled_by;
-use crate::lab::{Api, Kubesnag, Object, PodFault, Repeat};
+use crate::lab::{Api, Kubesnag, Object, PodFault, Repeat, eventually};
 
 /// Two wasted pods in each 15 s: any loop here manages that on a busy machine.
 pub const STORM_FLAGS: &[&str] = &["--storm-window=15s", "--wasted-within=30s"];
@@ -86,7 +86,9 @@ fn victims_of_the_scheduler_are_preempted(stage: &Stage) {
     let spec = json!({"priorityClassName": "urgent", "restartPolicy": "Never"});
     let urgent = stage.app("urgent").cpu("8").spec(spec).pod();
     let scene = stage.scene.clone();
-    scene.api.create(&urgent);
+    eventually("admission to know the class", || {
+        scene.api.try_create(&urgent)
+    });
     let _queue = Repeat::every(SECOND, move || {
         let done = scene.api.get(&urgent.id())["status"]["phase"] == "Succeeded";
         let victims = scene.pods("web");

@@ -38,13 +38,12 @@ fn a_deleted_node_keeps_its_incident(stage: &Stage) {
 
     // The pod garbage collector leaves the holder alone for at least 40 s.
     stage.api.delete("Node/gone-1");
-    let after: [&str; 2] = [
-        &format!("pod_terminating/node_gone {holder} critical in Node/gone-1"),
-        &format!("multi_attach/holder_node_gone {waiting} info in Node/gone-1 from {holder}"),
-    ];
+    let stuck = |severity| format!("pod_terminating/node_gone {holder} {severity} in Node/gone-1");
+    let held = format!("multi_attach/holder_node_gone {waiting} info in Node/gone-1 from {holder}");
     // A process that never saw the Node lands in the same incident.
-    stage.expect_from(|| stage.diagnose(&[]), after);
-    stage.expect(after);
+    stage.expect_from(|| stage.diagnose(&[]), [&stuck("critical"), &held]);
+    let page = "node_not_ready/unreachable Node/gone-1 critical in Node/gone-1";
+    stage.expect([page, &stuck("info"), &held]);
 }
 
 fn a_stuck_holder_is_the_root(stage: &Stage) {

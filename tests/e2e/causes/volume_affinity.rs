@@ -34,8 +34,15 @@ fn zonal_pod(stage: &Stage) -> Template {
 #[track_caller]
 fn is_refused_for(stage: &Stage, pod: &Template, cause: &str) -> Finding {
     stage.api.create(&pod.pod());
-    let cause = format!("volume_affinity/{cause}");
-    stage.expect_alone(&cause, &stage.id("Pod", "db"), "critical")
+    let object = stage.id("Pod", "db");
+    let incident = match cause.starts_with("nodes_") {
+        true => format!("Zone/{}", stage.name),
+        false => object.clone(),
+    };
+    let [finding] = stage.expect([&format!(
+        "volume_affinity/{cause} {object} critical in {incident}"
+    )]);
+    finding
 }
 
 fn volumes_in_two_zones_disagree(stage: &Stage) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{Scenario, Stage};
-use crate::lab::{Api, Kubesnag, Object, object_path};
+use crate::lab::{Api, Kubesnag, Object, object_path, until};
 
 pub const SCENARIOS: &[Scenario] = &[
     ("rotated", a_rotated_token_is_picked_up),
@@ -99,7 +99,11 @@ fn a_revoked_resource_resolves_nothing(stage: Stage) {
 
     stage.api.delete(&binding);
     watched.expect_blind();
-    assert_eq!(watched.pod_watch("forbidden"), 1.0);
+    until(
+        "the refusal to be believed",
+        || watched.pod_watch("forbidden"),
+        |value| *value == 1.0,
+    );
     watched.change_pods();
 
     // What needs no pods still works.

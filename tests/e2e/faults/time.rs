@@ -84,12 +84,10 @@ fn a_force_delete_keeps_the_age(stage: Stage) {
 
 fn false_and_unknown_keep_the_age(stage: Stage) {
     let node = stage.add_node();
-    stage.set_ready("False", -HOUR);
     let kubesnag = stage.serve(&["--not-ready-after=30m", "--confirm-for=0s"]);
+    stage.set_ready("False", -HOUR);
     let since = kubesnag
-        .report()
-        .find("node_not_ready", &node)
-        .unwrap()
+        .wait_for_finding("node_not_ready", "unknown", &node)
         .since;
 
     for (status, cause) in [("Unknown", "unreachable"), ("False", "unknown")] {

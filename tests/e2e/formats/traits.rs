@@ -160,6 +160,7 @@ fn pod_status(turn: usize, coin: Coin) -> Value {
     let condition = |name, status, reason| json!({"conditions": [{"type": name, "status": status, "reason": reason, "message": "0/3 nodes are available", "lastTransitionTime": EARLY}]});
     let traits = json!([
         {"reason": "Evicted", "message": "The node was low on memory"},
+        {"nominatedNodeName": "n2"},
         {"startTime": LATE},
         {"containerStatuses": container("main", turn)},
         {"initContainerStatuses": container("set-up", turn + 1)},

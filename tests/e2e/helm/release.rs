@@ -28,7 +28,8 @@ impl<'a> Release<'a> {
         let (cluster, namespace) = (&lab.cluster, &scene.name);
         let root = cluster.dir().join(namespace);
         fs::create_dir(&root).unwrap();
-        let quick = json!({"thresholds": {"terminatingAfter": "2s", "notReadyAfter": "2s"}});
+        let quick = json!({"thresholds": {"terminatingAfter": "2s", "notReadyAfter": "2s",
+            "nodeTransitionAfter": "2s"}});
         objects::merge(&mut values, quick);
         fs::write(root.join("values.json"), values.to_string()).unwrap();
         let output = Command::new("helm")

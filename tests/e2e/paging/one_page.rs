@@ -151,7 +151,7 @@ fn the_dead_node_pages_with_what_it_holds(pipeline: &Pipeline) {
     assert_eq!(page.label("label_example_com_pool"), "dead");
     let (stuck, held) = match pipeline.name {
         "rules" => ("pod_terminating (node_down)", "multi_attach"),
-        _ => ("stuck terminating", "volume"),
+        _ => ("stuck Terminating", "volume"),
     };
     // The page leaves when the incident turns critical, and the alert goes on counting.
     let text = page.annotation("description");
