@@ -136,11 +136,7 @@ fn budget_trouble(context: &Context, drain: &Drain, budget: &Budget) -> (String,
         );
     }
     let siblings = unready_siblings(context, budget);
-    let health = format!(
-        "{} healthy of {} needed",
-        budget.healthy,
-        budget.desired + 1
-    );
+    let health = format!("{} healthy of {} needed", budget.healthy, budget.needed());
     match siblings
         .iter()
         .find(|pod| pod.created >= drain.began || pod.deletion().is_some())

@@ -49,6 +49,11 @@ impl Budget {
         }
     }
 
+    /// The healthy pods that it takes to allow one eviction.
+    pub fn needed(&self) -> i64 {
+        i64::from(self.desired) + 1
+    }
+
     pub fn rule(&self) -> String {
         match (self.max_unavailable, self.min_available) {
             (Some(most), _) => format!("maxUnavailable {most}"),

@@ -129,7 +129,7 @@ fn refuses(question: &Question, budget: &Budget, covered: &Covered) -> Option<Ri
     evidence.push(format!(
         "{} are healthy, and an eviction needs {}",
         budget.healthy,
-        budget.desired + 1
+        budget.needed()
     ));
     (question.node.is_some() && covered.refuses_now).then(|| {
         risk(

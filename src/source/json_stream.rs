@@ -250,7 +250,9 @@ impl JsonStream {
         let before_colon = self.buffer[self.start..self.at]
             .trim_ascii_end()
             .strip_suffix(b":");
-        before_colon.is_some_and(|text| text.trim_ascii_end().ends_with(b"\"items\""))
+        let before_key =
+            before_colon.and_then(|text| text.trim_ascii_end().strip_suffix(b"\"items\""));
+        before_key.is_some_and(|text| !text.ends_with(b"\\"))
     }
 }
 

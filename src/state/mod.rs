@@ -5,6 +5,7 @@ mod counters;
 mod ending;
 mod estimate;
 mod feed;
+mod filtered;
 mod history;
 mod lives;
 mod owners;

@@ -137,3 +137,9 @@ fn a_sibling_that_cannot_start_is_the_root_of_the_drain() {
         ],
     );
 }
+
+#[test]
+fn the_largest_count_in_a_status_does_not_overflow() {
+    let absurd = budget("web", 1, 1, 2).status(json!({"desiredHealthy": i32::MAX}));
+    cause_is("disruption_budget", &draining(web(), absurd)).says("2147483648 needed");
+}

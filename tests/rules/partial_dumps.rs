@@ -109,3 +109,15 @@ fn preflight_without_nodes_strands_no_pod() {
     )
     .has_gap("No nodes");
 }
+
+#[test]
+fn a_healthy_pod_on_a_missing_node_shows_that_nodes_were_filtered_out() {
+    let with_neighbour_on = |name| dump![stuck(), node("a2"), pod("api", name)];
+    check(&with_neighbour_on("a3"), &[UNKNOWN]).has_gap("not in the dump (a3)");
+    for name in ["a1", "a2"] {
+        check(
+            &with_neighbour_on(name),
+            &["warning pod_terminating/node_gone Pod/shop/web in Node/a1"],
+        );
+    }
+}

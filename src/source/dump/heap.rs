@@ -153,6 +153,7 @@ impl Heap {
                 }
             }
         }
+        cluster.notice_filtered_nodes();
         if !pods_watched {
             cluster.estimate_churn_from_events();
         }

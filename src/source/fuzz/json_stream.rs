@@ -80,3 +80,9 @@ proptest! {
         prop_assert_eq!(pieces(cut, &lengths).1, Err(Flaw::CutShort));
     }
 }
+
+#[test]
+fn a_key_that_only_ends_in_items_opens_no_list() {
+    let document = json!({"x\"items": [1]});
+    assert_eq!(documents(document.to_string().as_bytes()), [document]);
+}
