@@ -14,8 +14,8 @@ use crate::usage::Usage;
 /// kubesnag reuses its findings within a second, which would flatter a faster scraper.
 pub const BETWEEN_SCRAPES: Duration = Duration::from_millis(1100);
 const TIMED_SCRAPES: usize = 5;
-/// For an exporter to follow what the API server has already seen.
-const CATCHING_UP: Duration = Duration::from_secs(45);
+/// For an exporter to follow what the API server has already seen. A change of cause is held back for a minute.
+const CATCHING_UP: Duration = Duration::from_secs(120);
 
 /// No more of kube-state-metrics than it takes to alert on the same failures.
 const PEER_RESOURCES: &str = "daemonsets,jobs,nodes,persistentvolumeclaims,persistentvolumes,\
