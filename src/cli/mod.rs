@@ -193,6 +193,7 @@ fn in_one_line(mut error: clap::Error) -> String {
 /// One thread is plenty, and costs the least.
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread()
+        .on_thread_park(crate::source::live::rest)
         .enable_all()
         .build()
 }

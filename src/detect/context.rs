@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, HashMap},
     hash::Hash,
     sync::Arc,
 };
@@ -12,7 +12,7 @@ use crate::{
     fit::agents::{MissingAgent, is_network_agent},
     model::*,
     settings::Settings,
-    state::Cluster,
+    state::{Cluster, Origin},
 };
 
 pub struct Context<'a> {
@@ -84,13 +84,11 @@ impl<'a> Context<'a> {
         let cluster = self.cluster;
         let agents = self.network_agents.get_or_init(|| {
             // A dump can hold a DaemonSet without the pods of its namespace.
-            let visible: HashSet<&Name> = cluster
-                .pods
-                .iter()
-                .map(|pod| &pod.shape.namespace)
-                .collect();
             let accountable = |agent: &&Workload| {
-                agent.replicas == 0 || visible.contains(&agent.object.namespace)
+                let is_neighbour = |pod: &Pod| pod.shape.namespace == agent.object.namespace;
+                agent.replicas == 0
+                    || cluster.origin == Origin::Live
+                    || cluster.pods.iter().any(is_neighbour)
             };
             cluster
                 .workloads

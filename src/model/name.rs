@@ -1,16 +1,24 @@
 //! Shared text and identities.
 
-use std::{fmt, ops::Deref};
+use std::{cell::RefCell, fmt, ops::Deref};
 
 use compact_str::CompactString;
 use serde::{Serialize, Serializer};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// One copy of a value, however many records hold it. Equality and hashing cost a pointer.
 pub type Shared<T> = internment::ArcIntern<T>;
 
 /// Interned text. Empty stands for absent, as it does in Kubernetes.
-#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name(Shared<CompactString>);
+
+const RECENT_NAMES: usize = 512;
+
+thread_local! {
+    /// Most of an object's names were in the one before it too, and this spares them the interner's locks.
+    static RECENT: RefCell<[Option<Name>; RECENT_NAMES]> = const { RefCell::new([const { None }; RECENT_NAMES]) };
+}
 
 impl Deref for Name {
     type Target = str;
@@ -22,7 +30,18 @@ impl Deref for Name {
 
 impl From<&str> for Name {
     fn from(text: &str) -> Self {
-        Self(Shared::from_ref(text))
+        RECENT.with_borrow_mut(|recent| {
+            match &mut recent[xxh3_64(text.as_bytes()) as usize % RECENT_NAMES] {
+                Some(name) if **name == *text => name.clone(),
+                slot => slot.insert(Self(Shared::from_ref(text))).clone(),
+            }
+        })
+    }
+}
+
+impl Default for Name {
+    fn default() -> Self {
+        "".into()
     }
 }
 
@@ -68,7 +87,7 @@ pub struct Uid(u64);
 
 impl From<&str> for Uid {
     fn from(text: &str) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+        Self(xxh3_64(text.as_bytes()))
     }
 }
 

@@ -5,6 +5,7 @@ mod backoff;
 mod connection;
 mod fault;
 pub(super) mod frames;
+mod pace;
 mod protobuf;
 mod stream;
 mod target;
@@ -13,6 +14,7 @@ mod watcher;
 use std::{sync::Arc, time::Duration};
 
 pub use connection::{Access, Connection};
+pub use pace::rest;
 use parking_lot::Mutex;
 pub use target::Plan;
 use tokio::task::JoinSet;

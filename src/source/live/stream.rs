@@ -10,6 +10,7 @@ use tokio::time::timeout;
 use super::{
     fault::Fault,
     frames::{Frame, Frames},
+    pace,
 };
 use crate::source::wire::{self, Format, ListMeta};
 
@@ -49,6 +50,7 @@ impl Stream {
             .map_err(|error| Fault::of_transport(&error))?
             .data_ref()
         {
+            pace::note_events(bytes.len());
             self.frames.push(bytes);
         }
         Ok(true)
@@ -70,7 +72,10 @@ impl List {
     }
 
     pub async fn read(&mut self, patience: Duration) -> Result<bool, Fault> {
-        self.stream.read(patience).await
+        self.stream
+            .read(patience)
+            .await
+            .inspect(|_| pace::note_list())
     }
 
     /// Hands over every whole item that has arrived.
