@@ -51,8 +51,8 @@ impl From<String> for Name {
     }
 }
 
-impl From<&String> for Name {
-    fn from(text: &String) -> Self {
+impl From<&CompactString> for Name {
+    fn from(text: &CompactString) -> Self {
         text.as_str().into()
     }
 }

@@ -143,3 +143,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn text_that_is_cut_inside_a_character_does_not_lose_its_object() {
+    let node = decode(Kind::Node, Format::Protobuf, b"\x0a\x04\x0a\x02n\xc3", None).unwrap();
+    assert_eq!(node.identity.path.name, "n\u{fffd}");
+}

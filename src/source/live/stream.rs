@@ -16,6 +16,7 @@ use crate::source::wire::{self, Format, ListMeta};
 
 pub struct Stream {
     body: Body,
+    rest: Duration,
     pub format: Format,
     pub frames: Frames,
 }
@@ -33,6 +34,7 @@ impl Stream {
         };
         Self {
             body: response.into_body(),
+            rest: pace::AFTER_EVENTS,
             format,
             frames: Frames::new(format),
         }
@@ -50,7 +52,7 @@ impl Stream {
             .map_err(|error| Fault::of_transport(&error))?
             .data_ref()
         {
-            pace::note_events(bytes.len());
+            pace::note(bytes.len(), self.rest);
             self.frames.push(bytes);
         }
         Ok(true)
@@ -66,16 +68,16 @@ pub struct List {
 impl List {
     pub fn new(response: Response<Body>) -> Self {
         Self {
-            stream: Stream::new(response),
+            stream: Stream {
+                rest: pace::IN_A_LIST,
+                ..Stream::new(response)
+            },
             meta: None,
         }
     }
 
     pub async fn read(&mut self, patience: Duration) -> Result<bool, Fault> {
-        self.stream
-            .read(patience)
-            .await
-            .inspect(|_| pace::note_list())
+        self.stream.read(patience).await
     }
 
     /// Hands over every whole item that has arrived.

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     model::{Kind, Uid},
-    source::wire::{self, Decoded, Format, ListMeta, Status},
+    source::wire::{self, Decoded, Format, ListMeta, Status, Text},
     state::{Cluster, FeedId, Sight},
 };
 
@@ -36,7 +36,7 @@ pub struct Watcher {
     limits: Limits,
     feed: FeedId,
     /// Where the watch resumes. Empty when a list is needed.
-    version: String,
+    version: Text,
     /// The first list may come from the server's cache. A later one must not go back in time.
     may_use_cache: bool,
     /// Something failed since the version was known to be the server's.
@@ -59,7 +59,8 @@ impl Watcher {
         let feed = cluster
             .lock()
             .add_feed(target.kind, target.namespace.clone());
-        let (version, list_patience, backoff) = (String::new(), limits.stall(), Backoff::default());
+        let (version, list_patience, backoff) =
+            (Text::default(), limits.stall(), Backoff::default());
         Self {
             connection,
             cluster,
@@ -107,7 +108,7 @@ impl Watcher {
         self.cluster.lock().feed_mut(self.feed).begin_list();
         self.holes.clear();
         self.doubts_version = false;
-        let (limit, mut next_page) = (self.limits.page_size.to_string(), String::new());
+        let (limit, mut next_page) = (self.limits.page_size.to_string(), Text::default());
         loop {
             let version = if self.may_use_cache && next_page.is_empty() {
                 "0"
@@ -248,7 +249,7 @@ impl Watcher {
         format: Format,
         bytes: &[u8],
         deleted: bool,
-    ) -> Option<String> {
+    ) -> Option<Text> {
         let (kind, now) = (self.target.kind, self.connection.clock.now());
         let Ok(decoded) = wire::decode(kind, format, bytes, None)
             .inspect(|decoded| self.close_hole(cluster, decoded.identity.uid))

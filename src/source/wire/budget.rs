@@ -2,6 +2,7 @@
 
 use super::{
     Wire, Witness,
+    field::Text,
     meta::Meta,
     scalars::{IntOrString, Stamp, quotation},
     selector::{LabelSelector, selector},
@@ -10,30 +11,30 @@ use crate::model::{self, Kind, Record};
 
 messages! {
     Budget {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: BudgetSpec,
-        #[prost(message, required, tag = 3)] status: BudgetStatus,
+        1 metadata: Meta,
+        2 spec: BudgetSpec,
+        3 status: BudgetStatus,
     }
     BudgetSpec {
-        #[prost(message, optional, tag = 1)] min_available: Option<IntOrString>,
-        #[prost(message, optional, tag = 2)] selector: Option<LabelSelector>,
-        #[prost(message, optional, tag = 3)] max_unavailable: Option<IntOrString>,
-        #[prost(string, tag = 4)] unhealthy_pod_eviction_policy: String,
+        1 min_available: Option<IntOrString>,
+        2 selector: Option<LabelSelector>,
+        3 max_unavailable: Option<IntOrString>,
+        4 unhealthy_pod_eviction_policy: Text,
     }
     BudgetStatus {
-        #[prost(int64, tag = 1)] observed_generation: i64,
-        #[prost(int32, tag = 3)] disruptions_allowed: i32,
-        #[prost(int32, tag = 4)] current_healthy: i32,
-        #[prost(int32, tag = 5)] desired_healthy: i32,
-        #[prost(int32, tag = 6)] expected_pods: i32,
-        #[prost(message, repeated, tag = 7)] conditions: Vec<Condition>,
+        1 observed_generation: i64,
+        3 disruptions_allowed: i32,
+        4 current_healthy: i32,
+        5 desired_healthy: i32,
+        6 expected_pods: i32,
+        7 conditions: Vec<Condition>,
     }
     Condition {
-        #[prost(string, tag = 1)] #[serde(rename = "type")] name: String,
-        #[prost(string, tag = 2)] status: String,
-        #[prost(message, required, tag = 4)] last_transition_time: Stamp,
-        #[prost(string, tag = 5)] reason: String,
-        #[prost(string, tag = 6)] message: String,
+        #[serde(rename = "type")] 1 name: Text,
+        2 status: Text,
+        4 last_transition_time: Stamp,
+        5 reason: Text,
+        6 message: Text,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{
     Wire, Witness,
+    field::Text,
     meta::{Meta, uid_or_path},
     scalars::{Stamp, quotation},
 };
@@ -9,25 +10,25 @@ use crate::model::{self, Kind, Name, Path, Record, Time, Topic};
 
 messages! {
     Event {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] #[serde(alias = "regarding")] involved_object: Reference,
-        #[prost(string, tag = 3)] reason: String,
-        #[prost(string, tag = 4)] #[serde(alias = "note")] message: String,
-        #[prost(message, required, tag = 6)] #[serde(alias = "deprecatedFirstTimestamp")] first_timestamp: Stamp,
-        #[prost(message, required, tag = 7)] #[serde(alias = "deprecatedLastTimestamp")] last_timestamp: Stamp,
-        #[prost(int32, tag = 8)] #[serde(alias = "deprecatedCount")] count: i32,
-        #[prost(message, required, tag = 10)] event_time: Stamp,
-        #[prost(message, required, tag = 11)] series: Series,
+        1 metadata: Meta,
+        #[serde(alias = "regarding")] 2 involved_object: Reference,
+        3 reason: Text,
+        #[serde(alias = "note")] 4 message: Text,
+        #[serde(alias = "deprecatedFirstTimestamp")] 6 first_timestamp: Stamp,
+        #[serde(alias = "deprecatedLastTimestamp")] 7 last_timestamp: Stamp,
+        #[serde(alias = "deprecatedCount")] 8 count: i32,
+        10 event_time: Stamp,
+        11 series: Series,
     }
     Reference {
-        #[prost(string, tag = 1)] kind: String,
-        #[prost(string, tag = 2)] namespace: String,
-        #[prost(string, tag = 3)] name: String,
-        #[prost(string, tag = 4)] uid: String,
+        1 kind: Text,
+        2 namespace: Text,
+        3 name: Text,
+        4 uid: Text,
     }
     Series {
-        #[prost(int32, tag = 1)] count: i32,
-        #[prost(message, required, tag = 2)] last_observed_time: Stamp,
+        1 count: i32,
+        2 last_observed_time: Stamp,
     }
 }
 

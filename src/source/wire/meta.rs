@@ -2,43 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use super::{Wire, Witness, scalars::Stamp};
+use super::{Wire, Witness, field::Text, scalars::Stamp};
 use crate::model::{
     Identity, Ignored, Kind, Labels, Link, Namespace, Owner, Path, Record, Time, Uid,
 };
 
 messages! {
     Meta {
-        #[prost(string, tag = 1)] name: String,
-        #[prost(string, tag = 2)] generate_name: String,
-        #[prost(string, tag = 3)] namespace: String,
-        #[prost(string, tag = 5)] uid: String,
-        #[prost(string, tag = 6)] resource_version: String,
-        #[prost(int64, tag = 7)] generation: i64,
-        #[prost(message, required, tag = 8)] creation_timestamp: Stamp,
-        #[prost(message, required, tag = 9)] deletion_timestamp: Stamp,
-        #[prost(int64, optional, tag = 10)] deletion_grace_period_seconds: Option<i64>,
-        #[prost(btree_map = "string, string", tag = 11)] labels: BTreeMap<String, String>,
-        #[prost(btree_map = "string, string", tag = 12)] annotations: BTreeMap<String, String>,
-        #[prost(message, repeated, tag = 13)] owner_references: Vec<OwnerReference>,
-        #[prost(string, repeated, tag = 14)] finalizers: Vec<String>,
+        1 name: Text,
+        2 generate_name: Text,
+        3 namespace: Text,
+        5 uid: Text,
+        6 resource_version: Text,
+        7 generation: i64,
+        8 creation_timestamp: Stamp,
+        9 deletion_timestamp: Stamp,
+        10 deletion_grace_period_seconds: Option<i64>,
+        11 labels: BTreeMap<Text, Text>,
+        12 annotations: BTreeMap<Text, Text>,
+        13 owner_references: Vec<OwnerReference>,
+        14 finalizers: Vec<Text>,
     }
     OwnerReference {
-        #[prost(string, tag = 1)] kind: String,
-        #[prost(string, tag = 3)] name: String,
-        #[prost(bool, tag = 6)] controller: bool,
+        1 kind: Text,
+        3 name: Text,
+        6 controller: bool,
     }
     MetaOnly {
-        #[prost(message, required, tag = 1)] metadata: Meta,
+        1 metadata: Meta,
     }
     Identified {
-        #[prost(message, required, tag = 1)] metadata: Identifiers,
+        1 metadata: Identifiers,
     }
     Identifiers {
-        #[prost(string, tag = 1)] name: String,
-        #[prost(string, tag = 3)] namespace: String,
-        #[prost(string, tag = 5)] uid: String,
-        #[prost(string, tag = 6)] resource_version: String,
+        1 name: Text,
+        3 namespace: Text,
+        5 uid: Text,
+        6 resource_version: Text,
     }
 }
 
@@ -92,7 +92,7 @@ impl Meta {
     }
 
     pub fn annotation(&self, key: &str) -> &str {
-        self.annotations.get(key).map_or("", String::as_str)
+        self.annotations.get(key).map_or("", Text::as_str)
     }
 
     pub fn ignored(&self) -> Ignored {

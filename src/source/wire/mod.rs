@@ -1,14 +1,19 @@
 //! Kubernetes' wire formats. Each struct names only the fields that are used, once for both JSON and protobuf,
 //! so everything else is skipped without being allocated.
 
-/// Declares structs that decode from both formats. Every field is optional, and `null` is the same as absent.
+#[macro_use]
+mod field;
+
+/// Declares structs that decode from both formats, each field after its protobuf number.
+/// Every field is optional, and `null` is the same as absent.
 macro_rules! messages {
-    ($($name:ident { $($(#[$attribute:meta])+ $field:ident: $type:ty,)* })*) => {$(
-        #[derive(Clone, PartialEq, prost::Message, serde::Deserialize)]
+    ($($name:ident { $($(#[$attribute:meta])* $number:literal $field:ident: $type:ty,)* })*) => {$(
+        #[derive(Default, serde::Deserialize)]
         #[serde(default, rename_all = "camelCase")]
         pub struct $name {
-            $($(#[$attribute])+ #[serde(deserialize_with = "crate::source::wire::scalars::or_default")] pub $field: $type,)*
+            $($(#[$attribute])* #[serde(deserialize_with = "crate::source::wire::scalars::or_default")] pub $field: $type,)*
         }
+        numbered!($name { $($number $field),* });
     )*};
 }
 
@@ -26,6 +31,8 @@ mod workload;
 use serde::de::DeserializeOwned;
 
 use crate::model::{Identity, Kind, Record, Time};
+pub use field::Text;
+use field::{Field, Value};
 use meta::Meta;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,14 +44,14 @@ pub enum Format {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decoded {
     pub identity: Identity,
-    pub resource_version: String,
+    pub resource_version: Text,
     pub record: Record,
 }
 
 /// Told each time at which something in the object happened. Deadlines are left out.
 pub type Witness<'a> = &'a mut dyn FnMut(Time);
 
-trait Wire: prost::Message + DeserializeOwned + Default {
+trait Wire: Field + DeserializeOwned {
     fn meta(&mut self) -> &mut Meta;
     fn reduce(&self, kind: Kind) -> Record;
     fn times(&self, _witness: Witness) {}
@@ -91,13 +98,14 @@ pub fn decode_identity(kind: Kind, format: Format, bytes: &[u8]) -> anyhow::Resu
     })
 }
 
-pub fn parse<W: prost::Message + DeserializeOwned + Default>(
-    format: Format,
-    bytes: &[u8],
-) -> anyhow::Result<W> {
+pub fn parse<W: Field + DeserializeOwned>(format: Format, bytes: &[u8]) -> anyhow::Result<W> {
     Ok(match format {
         Format::Json => serde_json::from_slice(bytes)?,
-        Format::Protobuf => W::decode(bytes)?,
+        Format::Protobuf => {
+            let mut message = W::default();
+            message.absorb(Value::Bytes(bytes))?;
+            message
+        }
     })
 }
 
@@ -124,11 +132,11 @@ fn decode_as<W: Wire>(
 
 messages! {
     Status {
-        #[prost(string, tag = 3)] message: String,
-        #[prost(int32, tag = 6)] code: i32,
+        3 message: Text,
+        6 code: i32,
     }
     ListMeta {
-        #[prost(string, tag = 2)] resource_version: String,
-        #[prost(string, tag = 3)] #[serde(rename = "continue")] next_page: String,
+        2 resource_version: Text,
+        #[serde(rename = "continue")] 3 next_page: Text,
     }
 }

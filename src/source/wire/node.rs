@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Wire, Witness,
+    field::Text,
     meta::Meta,
     pod::{Condition, condition},
     scalars::{Quantity, Stamp, quotation, resources},
@@ -18,31 +19,31 @@ const REGISTRATION: Seconds = 30;
 
 messages! {
     Node {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: NodeSpec,
-        #[prost(message, required, tag = 3)] status: NodeStatus,
+        1 metadata: Meta,
+        2 spec: NodeSpec,
+        3 status: NodeStatus,
     }
     NodeSpec {
-        #[prost(bool, tag = 4)] unschedulable: bool,
-        #[prost(message, repeated, tag = 5)] taints: Vec<Taint>,
+        4 unschedulable: bool,
+        5 taints: Vec<Taint>,
     }
     Taint {
-        #[prost(string, tag = 1)] key: String,
-        #[prost(string, tag = 2)] value: String,
-        #[prost(string, tag = 3)] effect: String,
-        #[prost(message, required, tag = 4)] time_added: Stamp,
+        1 key: Text,
+        2 value: Text,
+        3 effect: Text,
+        4 time_added: Stamp,
     }
     NodeStatus {
-        #[prost(btree_map = "string, message", tag = 2)] allocatable: BTreeMap<String, Quantity>,
-        #[prost(message, repeated, tag = 4)] conditions: Vec<Condition>,
-        #[prost(message, required, tag = 7)] node_info: NodeInfo,
-        #[prost(message, repeated, tag = 10)] volumes_attached: Vec<AttachedVolume>,
+        2 allocatable: BTreeMap<Text, Quantity>,
+        4 conditions: Vec<Condition>,
+        7 node_info: NodeInfo,
+        10 volumes_attached: Vec<AttachedVolume>,
     }
     NodeInfo {
-        #[prost(string, tag = 7)] kubelet_version: String,
+        7 kubelet_version: Text,
     }
     AttachedVolume {
-        #[prost(string, tag = 1)] name: String,
+        1 name: Text,
     }
 }
 

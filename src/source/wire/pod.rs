@@ -2,6 +2,7 @@
 
 use super::{
     Wire, Witness,
+    field::Text,
     meta::Meta,
     pod_spec::PodSpec,
     scalars::{Stamp, quotation},
@@ -10,47 +11,47 @@ use crate::model::{self, Deletion, Detail, Kind, Name, Phase, Record, Shape, Sha
 
 messages! {
     Pod {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: PodSpec,
-        #[prost(message, required, tag = 3)] status: PodStatus,
+        1 metadata: Meta,
+        2 spec: PodSpec,
+        3 status: PodStatus,
     }
     PodStatus {
-        #[prost(string, tag = 1)] phase: String,
-        #[prost(message, repeated, tag = 2)] conditions: Vec<Condition>,
-        #[prost(string, tag = 3)] message: String,
-        #[prost(string, tag = 4)] reason: String,
-        #[prost(message, required, tag = 7)] start_time: Stamp,
-        #[prost(message, repeated, tag = 8)] container_statuses: Vec<ContainerStatus>,
-        #[prost(message, repeated, tag = 10)] init_container_statuses: Vec<ContainerStatus>,
-        #[prost(string, tag = 11)] nominated_node_name: String,
+        1 phase: Text,
+        2 conditions: Vec<Condition>,
+        3 message: Text,
+        4 reason: Text,
+        7 start_time: Stamp,
+        8 container_statuses: Vec<ContainerStatus>,
+        10 init_container_statuses: Vec<ContainerStatus>,
+        11 nominated_node_name: Text,
     }
     Condition {
-        #[prost(string, tag = 1)] #[serde(rename = "type")] name: String,
-        #[prost(string, tag = 2)] status: String,
-        #[prost(message, required, tag = 3)] last_heartbeat_time: Stamp,
-        #[prost(message, required, tag = 4)] last_transition_time: Stamp,
-        #[prost(string, tag = 5)] reason: String,
-        #[prost(string, tag = 6)] message: String,
+        #[serde(rename = "type")] 1 name: Text,
+        2 status: Text,
+        3 last_heartbeat_time: Stamp,
+        4 last_transition_time: Stamp,
+        5 reason: Text,
+        6 message: Text,
     }
     ContainerStatus {
-        #[prost(message, required, tag = 2)] state: ContainerState,
-        #[prost(int32, tag = 5)] restart_count: i32,
+        2 state: ContainerState,
+        5 restart_count: i32,
     }
     ContainerState {
-        #[prost(message, optional, tag = 1)] waiting: Option<Waiting>,
-        #[prost(message, optional, tag = 2)] running: Option<Running>,
-        #[prost(message, optional, tag = 3)] terminated: Option<Terminated>,
+        1 waiting: Option<Waiting>,
+        2 running: Option<Running>,
+        3 terminated: Option<Terminated>,
     }
     Waiting {
-        #[prost(string, tag = 1)] reason: String,
+        1 reason: Text,
     }
     Running {
-        #[prost(message, required, tag = 1)] started_at: Stamp,
+        1 started_at: Stamp,
     }
     Terminated {
-        #[prost(int32, tag = 1)] exit_code: i32,
-        #[prost(string, tag = 3)] reason: String,
-        #[prost(message, required, tag = 6)] finished_at: Stamp,
+        1 exit_code: i32,
+        3 reason: Text,
+        6 finished_at: Stamp,
     }
 }
 

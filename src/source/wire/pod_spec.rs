@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
+    field::Text,
     scalars::{Present, Quantity, resources},
     selector::{NodeSelector, selector},
 };
@@ -10,80 +11,80 @@ use crate::model::{self, Name, Resources, Spec};
 
 messages! {
     PodSpec {
-        #[prost(message, repeated, tag = 1)] volumes: Vec<Volume>,
-        #[prost(message, repeated, tag = 2)] containers: Vec<Container>,
-        #[prost(string, tag = 3)] restart_policy: String,
-        #[prost(btree_map = "string, string", tag = 7)] node_selector: BTreeMap<String, String>,
-        #[prost(string, tag = 10)] node_name: String,
-        #[prost(bool, tag = 11)] host_network: bool,
-        #[prost(message, required, tag = 18)] affinity: Affinity,
-        #[prost(message, repeated, tag = 20)] init_containers: Vec<Container>,
-        #[prost(message, repeated, tag = 22)] tolerations: Vec<Toleration>,
-        #[prost(btree_map = "string, message", tag = 32)] overhead: BTreeMap<String, Quantity>,
-        #[prost(message, repeated, tag = 33)] topology_spread_constraints: Vec<Spread>,
-        #[prost(message, repeated, tag = 39)] resource_claims: Vec<Present>,
-        #[prost(message, required, tag = 40)] resources: Requirements,
+        1 volumes: Vec<Volume>,
+        2 containers: Vec<Container>,
+        3 restart_policy: Text,
+        7 node_selector: BTreeMap<Text, Text>,
+        10 node_name: Text,
+        11 host_network: bool,
+        18 affinity: Affinity,
+        20 init_containers: Vec<Container>,
+        22 tolerations: Vec<Toleration>,
+        32 overhead: BTreeMap<Text, Quantity>,
+        33 topology_spread_constraints: Vec<Spread>,
+        39 resource_claims: Vec<Present>,
+        40 resources: Requirements,
     }
     Container {
-        #[prost(string, tag = 1)] name: String,
-        #[prost(message, repeated, tag = 6)] ports: Vec<Port>,
-        #[prost(message, required, tag = 8)] resources: Requirements,
-        #[prost(string, tag = 24)] restart_policy: String,
+        1 name: Text,
+        6 ports: Vec<Port>,
+        8 resources: Requirements,
+        24 restart_policy: Text,
     }
     Port {
-        #[prost(int32, tag = 2)] host_port: i32,
+        2 host_port: i32,
     }
     Requirements {
-        #[prost(btree_map = "string, message", tag = 2)] requests: BTreeMap<String, Quantity>,
+        2 requests: BTreeMap<Text, Quantity>,
     }
     Volume {
-        #[prost(string, tag = 1)] name: String,
-        #[prost(message, required, tag = 2)] #[serde(flatten)] source: VolumeSource,
+        1 name: Text,
+        #[serde(flatten)] 2 source: VolumeSource,
     }
     VolumeSource {
-        #[prost(message, optional, tag = 1)] host_path: Option<HostPath>,
-        #[prost(message, optional, tag = 3)] gce_persistent_disk: Option<Present>,
-        #[prost(message, optional, tag = 4)] aws_elastic_block_store: Option<Present>,
-        #[prost(message, optional, tag = 7)] nfs: Option<Present>,
-        #[prost(message, optional, tag = 8)] iscsi: Option<Present>,
-        #[prost(message, optional, tag = 9)] glusterfs: Option<Present>,
-        #[prost(message, optional, tag = 10)] persistent_volume_claim: Option<ClaimSource>,
-        #[prost(message, optional, tag = 11)] rbd: Option<Present>,
-        #[prost(message, optional, tag = 12)] flex_volume: Option<Present>,
-        #[prost(message, optional, tag = 13)] cinder: Option<Present>,
-        #[prost(message, optional, tag = 14)] cephfs: Option<Present>,
-        #[prost(message, optional, tag = 17)] fc: Option<Present>,
-        #[prost(message, optional, tag = 18)] azure_file: Option<Present>,
-        #[prost(message, optional, tag = 22)] azure_disk: Option<Present>,
-        #[prost(message, optional, tag = 28)] csi: Option<Present>,
-        #[prost(message, optional, tag = 29)] ephemeral: Option<Present>,
+        1 host_path: Option<HostPath>,
+        3 gce_persistent_disk: Option<Present>,
+        4 aws_elastic_block_store: Option<Present>,
+        7 nfs: Option<Present>,
+        8 iscsi: Option<Present>,
+        9 glusterfs: Option<Present>,
+        10 persistent_volume_claim: Option<ClaimSource>,
+        11 rbd: Option<Present>,
+        12 flex_volume: Option<Present>,
+        13 cinder: Option<Present>,
+        14 cephfs: Option<Present>,
+        17 fc: Option<Present>,
+        18 azure_file: Option<Present>,
+        22 azure_disk: Option<Present>,
+        28 csi: Option<Present>,
+        29 ephemeral: Option<Present>,
     }
     HostPath {
-        #[prost(string, tag = 1)] path: String,
+        1 path: Text,
     }
     ClaimSource {
-        #[prost(string, tag = 1)] claim_name: String,
+        1 claim_name: Text,
     }
     Toleration {
-        #[prost(string, tag = 1)] key: String,
-        #[prost(string, tag = 2)] operator: String,
-        #[prost(string, tag = 3)] value: String,
-        #[prost(string, tag = 4)] effect: String,
-        #[prost(int64, optional, tag = 5)] toleration_seconds: Option<i64>,
+        1 key: Text,
+        2 operator: Text,
+        3 value: Text,
+        4 effect: Text,
+        5 toleration_seconds: Option<i64>,
     }
     Affinity {
-        #[prost(message, required, tag = 1)] node_affinity: NodeAffinity,
-        #[prost(message, required, tag = 2)] pod_affinity: PodAffinity,
-        #[prost(message, required, tag = 3)] pod_anti_affinity: PodAffinity,
+        1 node_affinity: NodeAffinity,
+        2 pod_affinity: PodAffinity,
+        3 pod_anti_affinity: PodAffinity,
     }
     NodeAffinity {
-        #[prost(message, optional, tag = 1)] #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")] required: Option<NodeSelector>,
+        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")] 1 required: Option<NodeSelector>,
     }
     PodAffinity {
-        #[prost(message, repeated, tag = 1)] #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")] required: Vec<Present>,
+        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")] 1 required: Vec<Present>,
     }
     Spread {
-        #[prost(string, tag = 3)] when_unsatisfiable: String,
+        3 when_unsatisfiable: Text,
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::Witness;
+use super::{Witness, field::Text};
 use crate::model::{Amount, Name, Resources, Time, parse_quantity};
 
 pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
@@ -17,11 +17,12 @@ messages! {
     Present {}
 }
 
-#[derive(Clone, Copy, PartialEq, prost::Message)]
+#[derive(Clone, Copy, Default)]
 pub struct Stamp {
-    #[prost(int64, tag = 1)]
     pub seconds: i64,
 }
+
+numbered!(Stamp { 1 seconds });
 
 impl Stamp {
     pub fn time(self) -> Option<Time> {
@@ -35,7 +36,7 @@ impl Stamp {
 
 impl<'de> Deserialize<'de> for Stamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let time: Time = String::deserialize(deserializer)?
+        let time: Time = Text::deserialize(deserializer)?
             .parse()
             .map_err(|_| D::Error::custom("expected an RFC 3339 time"))?;
         Ok(Self {
@@ -44,25 +45,26 @@ impl<'de> Deserialize<'de> for Stamp {
     }
 }
 
-#[derive(Clone, PartialEq, prost::Message)]
+#[derive(Default)]
 pub struct Quantity {
-    #[prost(string, tag = 1)]
-    pub text: String,
+    pub text: Text,
 }
+
+numbered!(Quantity { 1 text });
 
 impl<'de> Deserialize<'de> for Quantity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match serde_json::Value::deserialize(deserializer)? {
-            serde_json::Value::String(text) => Ok(Self { text }),
+            serde_json::Value::String(text) => Ok(Self { text: text.into() }),
             serde_json::Value::Number(number) => Ok(Self {
-                text: number.to_string(),
+                text: number.to_string().into(),
             }),
             _ => Err(D::Error::custom("expected a quantity")),
         }
     }
 }
 
-pub fn resources(quantities: &BTreeMap<String, Quantity>) -> Resources {
+pub fn resources(quantities: &BTreeMap<Text, Quantity>) -> Resources {
     let mut resources = Resources::default();
     for (name, quantity) in quantities {
         resources.set(&name.into(), parse_quantity(&quantity.text).unwrap_or(0));
@@ -70,13 +72,13 @@ pub fn resources(quantities: &BTreeMap<String, Quantity>) -> Resources {
     resources
 }
 
-#[derive(Clone, PartialEq, prost::Message)]
+#[derive(Default)]
 pub struct IntOrString {
-    #[prost(int32, tag = 2)]
     pub number: i32,
-    #[prost(string, tag = 3)]
-    pub text: String,
+    pub text: Text,
 }
+
+numbered!(IntOrString { 2 number, 3 text });
 
 impl IntOrString {
     pub fn amount(&self) -> Amount {

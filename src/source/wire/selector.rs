@@ -2,28 +2,29 @@
 
 use std::collections::BTreeMap;
 
+use super::field::Text;
 use crate::model::{Affinity, Requirement, Selector, Term};
 
 messages! {
     LabelSelector {
-        #[prost(btree_map = "string, string", tag = 1)] match_labels: BTreeMap<String, String>,
-        #[prost(message, repeated, tag = 2)] match_expressions: Vec<Expression>,
+        1 match_labels: BTreeMap<Text, Text>,
+        2 match_expressions: Vec<Expression>,
     }
     NodeSelector {
-        #[prost(message, repeated, tag = 1)] node_selector_terms: Vec<NodeSelectorTerm>,
+        1 node_selector_terms: Vec<NodeSelectorTerm>,
     }
     NodeSelectorTerm {
-        #[prost(message, repeated, tag = 1)] match_expressions: Vec<Expression>,
-        #[prost(message, repeated, tag = 2)] match_fields: Vec<Expression>,
+        1 match_expressions: Vec<Expression>,
+        2 match_fields: Vec<Expression>,
     }
     Expression {
-        #[prost(string, tag = 1)] key: String,
-        #[prost(string, tag = 2)] operator: String,
-        #[prost(string, repeated, tag = 3)] values: Vec<String>,
+        1 key: Text,
+        2 operator: Text,
+        3 values: Vec<Text>,
     }
 }
 
-pub fn selector(labels: &BTreeMap<String, String>, expressions: &[Expression]) -> Selector {
+pub fn selector(labels: &BTreeMap<Text, Text>, expressions: &[Expression]) -> Selector {
     let equalities = labels
         .iter()
         .map(|(key, value)| Requirement::equals(key, value));

@@ -2,6 +2,7 @@
 
 use super::{
     Wire, Witness,
+    field::Text,
     meta::Meta,
     scalars::{Present, Stamp, quotation},
     selector::NodeSelector,
@@ -13,73 +14,73 @@ use crate::model::{
 
 messages! {
     Claim {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: ClaimSpec,
+        1 metadata: Meta,
+        2 spec: ClaimSpec,
     }
     ClaimSpec {
-        #[prost(string, repeated, tag = 1)] access_modes: Vec<String>,
-        #[prost(string, tag = 3)] volume_name: String,
+        1 access_modes: Vec<Text>,
+        3 volume_name: Text,
     }
     Volume {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: VolumeSpec,
+        1 metadata: Meta,
+        2 spec: VolumeSpec,
     }
     VolumeSpec {
-        #[prost(message, required, tag = 2)] #[serde(flatten)] source: VolumeSource,
-        #[prost(string, repeated, tag = 3)] access_modes: Vec<String>,
-        #[prost(message, required, tag = 9)] node_affinity: VolumeAffinity,
+        #[serde(flatten)] 2 source: VolumeSource,
+        3 access_modes: Vec<Text>,
+        9 node_affinity: VolumeAffinity,
     }
     VolumeSource {
-        #[prost(message, optional, tag = 1)] gce_persistent_disk: Option<Present>,
-        #[prost(message, optional, tag = 2)] aws_elastic_block_store: Option<Present>,
-        #[prost(message, optional, tag = 3)] host_path: Option<Present>,
-        #[prost(message, optional, tag = 5)] nfs: Option<Present>,
-        #[prost(message, optional, tag = 8)] cinder: Option<Present>,
-        #[prost(message, optional, tag = 16)] azure_disk: Option<Present>,
-        #[prost(message, optional, tag = 20)] local: Option<Present>,
-        #[prost(message, optional, tag = 22)] csi: Option<CsiSource>,
+        1 gce_persistent_disk: Option<Present>,
+        2 aws_elastic_block_store: Option<Present>,
+        3 host_path: Option<Present>,
+        5 nfs: Option<Present>,
+        8 cinder: Option<Present>,
+        16 azure_disk: Option<Present>,
+        20 local: Option<Present>,
+        22 csi: Option<CsiSource>,
     }
     CsiSource {
-        #[prost(string, tag = 1)] driver: String,
-        #[prost(string, tag = 2)] volume_handle: String,
+        1 driver: Text,
+        2 volume_handle: Text,
     }
     VolumeAffinity {
-        #[prost(message, optional, tag = 1)] required: Option<NodeSelector>,
+        1 required: Option<NodeSelector>,
     }
     Attachment {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: AttachmentSpec,
-        #[prost(message, required, tag = 3)] status: AttachmentStatus,
+        1 metadata: Meta,
+        2 spec: AttachmentSpec,
+        3 status: AttachmentStatus,
     }
     AttachmentSpec {
-        #[prost(message, required, tag = 2)] source: AttachmentSource,
-        #[prost(string, tag = 3)] node_name: String,
+        2 source: AttachmentSource,
+        3 node_name: Text,
     }
     AttachmentSource {
-        #[prost(string, tag = 1)] persistent_volume_name: String,
+        1 persistent_volume_name: Text,
     }
     AttachmentStatus {
-        #[prost(bool, tag = 1)] attached: bool,
-        #[prost(message, optional, tag = 3)] attach_error: Option<VolumeError>,
-        #[prost(message, optional, tag = 4)] detach_error: Option<VolumeError>,
+        1 attached: bool,
+        3 attach_error: Option<VolumeError>,
+        4 detach_error: Option<VolumeError>,
     }
     VolumeError {
-        #[prost(message, required, tag = 1)] time: Stamp,
-        #[prost(string, tag = 2)] message: String,
+        1 time: Stamp,
+        2 message: Text,
     }
     CsiNode {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: CsiNodeSpec,
+        1 metadata: Meta,
+        2 spec: CsiNodeSpec,
     }
     CsiNodeSpec {
-        #[prost(message, repeated, tag = 1)] drivers: Vec<Driver>,
+        1 drivers: Vec<Driver>,
     }
     Driver {
-        #[prost(string, tag = 1)] name: String,
-        #[prost(message, required, tag = 4)] allocatable: Slots,
+        1 name: Text,
+        4 allocatable: Slots,
     }
     Slots {
-        #[prost(int32, optional, tag = 1)] count: Option<i32>,
+        1 count: Option<i32>,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The kinds whose pod templates are used.
 
-use super::{Wire, meta::Meta, pod_spec::PodSpec, scalars::IntOrString};
+use super::{Wire, field::Text, meta::Meta, pod_spec::PodSpec, scalars::IntOrString};
 use crate::model::{
     Amount, Effect, Kind, NOT_READY, Object, Record, Rolling, Shared, Spec, Toleration,
     UNREACHABLE, UNSCHEDULABLE, Workload,
@@ -8,55 +8,55 @@ use crate::model::{
 
 messages! {
     Template {
-        #[prost(message, required, tag = 2)] spec: PodSpec,
+        2 spec: PodSpec,
     }
     DaemonSet {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: DaemonSetSpec,
-        #[prost(message, required, tag = 3)] status: DaemonSetStatus,
+        1 metadata: Meta,
+        2 spec: DaemonSetSpec,
+        3 status: DaemonSetStatus,
     }
     DaemonSetSpec {
-        #[prost(message, required, tag = 2)] template: Template,
+        2 template: Template,
     }
     DaemonSetStatus {
-        #[prost(int32, tag = 1)] current_number_scheduled: i32,
+        1 current_number_scheduled: i32,
     }
     Deployment {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: DeploymentSpec,
+        1 metadata: Meta,
+        2 spec: DeploymentSpec,
     }
     DeploymentSpec {
-        #[prost(int32, optional, tag = 1)] replicas: Option<i32>,
-        #[prost(message, required, tag = 3)] template: Template,
-        #[prost(message, required, tag = 4)] strategy: Strategy,
+        1 replicas: Option<i32>,
+        3 template: Template,
+        4 strategy: Strategy,
     }
     Strategy {
-        #[prost(string, tag = 1)] #[serde(rename = "type")] name: String,
-        #[prost(message, required, tag = 2)] rolling_update: RollingUpdate,
+        #[serde(rename = "type")] 1 name: Text,
+        2 rolling_update: RollingUpdate,
     }
     RollingUpdate {
-        #[prost(message, optional, tag = 1)] max_unavailable: Option<IntOrString>,
-        #[prost(message, optional, tag = 2)] max_surge: Option<IntOrString>,
+        1 max_unavailable: Option<IntOrString>,
+        2 max_surge: Option<IntOrString>,
     }
     StatefulSet {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: StatefulSetSpec,
+        1 metadata: Meta,
+        2 spec: StatefulSetSpec,
     }
     StatefulSetSpec {
-        #[prost(message, required, tag = 3)] template: Template,
+        3 template: Template,
     }
     CronJob {
-        #[prost(message, required, tag = 1)] metadata: Meta,
-        #[prost(message, required, tag = 2)] spec: CronJobSpec,
+        1 metadata: Meta,
+        2 spec: CronJobSpec,
     }
     CronJobSpec {
-        #[prost(message, required, tag = 5)] job_template: JobTemplate,
+        5 job_template: JobTemplate,
     }
     JobTemplate {
-        #[prost(message, required, tag = 2)] spec: JobSpec,
+        2 spec: JobSpec,
     }
     JobSpec {
-        #[prost(message, required, tag = 6)] template: Template,
+        6 template: Template,
     }
 }
 

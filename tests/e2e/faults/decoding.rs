@@ -13,7 +13,7 @@ use crate::lab::{ADMIN_TOKEN, Kubesnag, Lab, Sample, eventually, until};
 
 pub const SCENARIOS: &[Scenario] = &[
     ("bad-json", an_object_of_the_wrong_shape_is_skipped),
-    ("bad-protobuf", an_object_with_broken_text_is_skipped),
+    ("bad-protobuf", an_object_with_broken_protobuf_is_skipped),
 ];
 
 const SECRET: &str = "hunter2";
@@ -29,13 +29,23 @@ fn an_object_of_the_wrong_shape_is_skipped(stage: Stage) {
     broken_objects_are_skipped(&stage, &finalizer, corrupt);
 }
 
-fn an_object_with_broken_text_is_skipped(stage: Stage) {
+fn an_object_with_broken_protobuf_is_skipped(stage: Stage) {
+    const FINALIZERS: u8 = 14;
+    const CREATION_TIMESTAMP: u8 = 8;
+    let finalizer = format!("example.com/{SECRET}-b");
+    let field = |number: u8| {
+        [
+            &[number << 3 | 2, finalizer.len() as u8],
+            finalizer.as_bytes(),
+        ]
+        .concat()
+    };
     let corrupt = Fault::Corrupt {
         json: false,
-        from: [SECRET.as_bytes(), b"-b"].concat(),
-        to: [SECRET.as_bytes(), b"-\xff"].concat(),
+        from: field(FINALIZERS),
+        to: field(CREATION_TIMESTAMP),
     };
-    broken_objects_are_skipped(&stage, &format!("example.com/{SECRET}-b"), corrupt);
+    broken_objects_are_skipped(&stage, &finalizer, corrupt);
 }
 
 fn broken_objects_are_skipped(stage: &Stage, finalizer: &str, corrupt: Fault) {
