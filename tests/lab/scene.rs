@@ -233,9 +233,19 @@ impl Scene {
         set(&mut self.faults.lock().unwrap().volumes, name, fault);
     }
 
+    /// Waits for the controller manager's taint: on 1.25, writing it overwrites any taint that was added meanwhile.
     pub fn cordon(&self, node: &str) {
         let patch = json!({"spec": {"unschedulable": true}});
         self.api.patch(&format!("Node/{node}"), &patch);
+        until(
+            "the cordon's taint",
+            || self.taints(node),
+            |taints| {
+                taints
+                    .iter()
+                    .any(|t| t.text("/key").ends_with("unschedulable"))
+            },
+        );
     }
 
     pub fn uncordon(&self, node: &str) {
