@@ -29,6 +29,12 @@ fn a_node_that_never_posted_status_never_joined(stage: &Stage) {
     stage.silence("unborn-1");
     let mut node = objects::node("unborn-1", "");
     node["status"] = json!({});
+    // An older controller manager can crash while it taints a node that its cache shows with no condition.
+    if stage.minor_version < 34 {
+        let silent =
+            json!({"type": "Ready", "status": "Unknown", "reason": "NodeStatusNeverUpdated"});
+        node["status"]["conditions"] = json!([silent]);
+    }
     stage.api.create(&node);
 
     stage.expect_alone("node_not_ready/never_joined", "Node/unborn-1", "warning");
