@@ -16,8 +16,6 @@ const KIB_PER_MIB: f64 = 1024.0;
 pub struct Usage {
     pub cpu_seconds: f64,
     pub context_switches: f64,
-    /// The kernel counts `read` and `write` here, but not `recv` and `send`.
-    pub reads_and_writes: f64,
     pub resident_mib: f64,
     pub peak_mib: f64,
 }
@@ -29,10 +27,9 @@ impl Usage {
 
     fn read(pid: u32) -> Result<Self> {
         let process = procfs::process::Process::new(pid.try_into()?)?;
-        let (status, io) = (process.status()?, process.io()?);
+        let status = process.status()?;
         let mib = |kib: Option<u64>| kib.map(|kib| kib as f64 / KIB_PER_MIB).context("no memory");
         let mut usage = Self {
-            reads_and_writes: (io.syscr + io.syscw) as f64,
             resident_mib: mib(status.vmrss)?,
             peak_mib: mib(status.vmhwm)?,
             ..Self::default()
@@ -49,6 +46,33 @@ impl Usage {
             usage.cpu_seconds += thread.schedstat()?.sum_exec_runtime as f64 / 1e9;
         }
         Ok(usage)
+    }
+}
+
+/// Counts a process's system calls. That slows it, so nothing else may be measured meanwhile.
+pub struct Tracer(Process);
+
+impl Tracer {
+    pub fn attach(process: &Process) -> Self {
+        let mut strace = Command::new("strace");
+        strace.args([
+            "-f",
+            "--summary-only",
+            "--summary-columns=calls,name",
+            "-p",
+            &process.pid().to_string(),
+        ]);
+        Self(Process::spawn(&mut strace))
+    }
+
+    pub fn finish(mut self) -> Result<f64> {
+        self.0.signal("INT");
+        self.0.wait_for_exit();
+        let summary = self.0.log();
+        let total = summary
+            .lines()
+            .find_map(|line| line.strip_suffix("total")?.trim().parse().ok());
+        total.with_context(|| format!("strace gave no total: {summary}"))
     }
 }
 

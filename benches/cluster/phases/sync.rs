@@ -12,19 +12,37 @@ use crate::lab::{LONG, Object, Process, eventually, poll};
 use crate::output::{compare, heading, number, progress, row};
 use crate::population::STUCK_POD;
 use crate::stage::{EVENTS_PER_LIFE, Stage};
-use crate::usage::{Finished, Usage};
+use crate::usage::{Finished, Tracer, Usage};
 
 pub struct Synced {
     pub exporter: Exporter,
     seconds: f64,
-    usage: Usage,
+    cpu_seconds: f64,
 }
+
+/// A sync is short enough for one collection in the API server to swing it, so the figures are medians.
+const STARTS: usize = 5;
 
 pub fn start_kubesnag(stage: &Stage, binary: &Path) -> Result<Synced> {
     let start = || Exporter::kubesnag(binary, &stage.cluster.kubeconfig(), &[]);
-    first_sync("kubesnag", start, Duration::from_millis(25), |kubesnag| {
-        kubesnag.get("/readyz")?;
-        kubesnag.get("/metrics")
+    let sync = || {
+        first_sync("kubesnag", start, Duration::from_millis(100), |kubesnag| {
+            kubesnag.get("/readyz")?;
+            kubesnag.get("/metrics")
+        })
+    };
+    let earlier = (1..STARTS).map(|_| sync().map(|synced| [synced.seconds, synced.cpu_seconds]));
+    let mut costs = earlier.collect::<Result<Vec<_>>>()?;
+    let last = sync()?;
+    costs.push([last.seconds, last.cpu_seconds]);
+    let [seconds, cpu_seconds] = [0, 1].map(|figure| {
+        costs.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
+        costs[STARTS / 2][figure]
+    });
+    Ok(Synced {
+        seconds,
+        cpu_seconds,
+        ..last
     })
 }
 
@@ -62,7 +80,7 @@ fn first_sync(
     Ok(Synced {
         exporter,
         seconds,
-        usage,
+        cpu_seconds: usage.cpu_seconds,
     })
 }
 
@@ -86,11 +104,8 @@ pub fn run(stage: &mut Stage, kubesnag: &Synced, peer: Option<&Path>, events: us
         kubesnag.seconds,
         &[peer.map(|peer| peer.seconds), Some(floor.seconds)],
     );
-    let others = [
-        peer.map(|peer| peer.usage.cpu_seconds),
-        Some(floor.cpu_seconds),
-    ];
-    compare("CPU to first sync, s", kubesnag.usage.cpu_seconds, &others);
+    let others = [peer.map(|peer| peer.cpu_seconds), Some(floor.cpu_seconds)];
+    compare("CPU to first sync, s", kubesnag.cpu_seconds, &others);
 
     let (kubesnag, peer) = (&kubesnag.exporter, peer.map(|peer| &peer.exporter));
     compare_scrapes(kubesnag, peer)?;
@@ -153,15 +168,27 @@ fn compare_events(
         per_event(|usage| usage.context_switches),
     );
     show(
-        "read and write calls an event (not recv)",
-        per_event(|usage| usage.reads_and_writes),
-    );
-    show(
         "Resident memory, MiB",
         after.map(|usage| Some(usage?.resident_mib)),
     );
     show("Peak memory, MiB", after.map(|usage| Some(usage?.peak_mib)));
 
+    let subjects = [
+        Some(&kubesnag.process),
+        peer.map(|peer| &peer.process),
+        Some(&floor),
+    ];
+    let (tracers, traced) = (
+        subjects.map(|process| process.map(Tracer::attach)),
+        lives.div_ceil(8),
+    );
+    thread::sleep(BETWEEN_SCRAPES);
+    stage.play_lives(traced)?;
+    let [ours, theirs, curls] = tracers.map(|tracer| tracer.map(Tracer::finish).transpose());
+    let each = |calls: Option<f64>| Some(calls? / (traced * EVENTS_PER_LIFE) as f64);
+    show("System calls an event", [ours?, theirs?, curls?].map(each));
+
+    let lives = lives + traced;
     kubesnag.expect_lives(lives, lives)?;
     println!("  kubesnag counted exactly {lives} pods created and {lives} deleted.");
     Ok(())
