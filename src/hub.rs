@@ -14,11 +14,14 @@ use parking_lot::Mutex;
 use crate::{
     clock::Clock,
     incident::{Report, Tracker},
+    model::Seconds,
     state::Cluster,
 };
 
 /// Unasked, judging takes no more than one part in this many of the time, however much is wrong.
 const IDLE_SHARE: u32 = 20;
+/// A report is reused for a second longer for each this many findings, so that on a bad day scrapes seldom wait for one.
+const FINDINGS_A_SECOND: usize = 2000;
 
 pub struct Hub {
     pub cluster: Arc<Mutex<Cluster>>,
@@ -40,11 +43,15 @@ impl Hub {
         })
     }
 
-    /// As of this second, and of what can be seen right now.
+    /// Of what can be seen right now, and as of this second unless there are thousands of findings.
     pub fn report(&self) -> Arc<Report> {
+        self.report_within((self.latest().findings.len() / FINDINGS_A_SECOND) as Seconds)
+    }
+
+    fn report_within(&self, age: Seconds) -> Arc<Report> {
         let mut tracker = self.tracker.lock();
         let (mut cluster, now) = (self.cluster.lock(), self.clock.now());
-        if !tracker.is_up_to_date(&cluster, now) {
+        if !tracker.is_up_to_date(&cluster, now - age..=now) {
             cluster.expire(now);
             tracker.update(&cluster, now);
             self.ready.fetch_or(cluster.is_synced(), Relaxed);
@@ -72,7 +79,7 @@ impl Hub {
         thread::spawn(move || {
             loop {
                 let started = Instant::now();
-                self.report();
+                self.report_within(0);
                 thread::sleep((started.elapsed() * IDLE_SHARE).max(Duration::from_secs(1)));
             }
         });

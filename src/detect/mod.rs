@@ -16,6 +16,7 @@ mod pod_terminating;
 mod pod_terminating_story;
 mod trouble;
 mod volume_affinity;
+mod volume_room;
 mod volume_topology;
 
 use context::Context;

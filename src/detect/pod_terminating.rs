@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{Context, Detection, Story, Trouble, node_down, node_incident};
+use super::{Context, Detection, Key, Story, Trouble, node_down, node_incident};
 use crate::{fit::agents::MissingAgent, model::*};
 
 pub struct Stuck<'a> {
@@ -16,6 +16,7 @@ pub struct Stuck<'a> {
 
 pub fn detect(context: &Context, found: &mut Detection) {
     let mut node_stories: HashMap<(&Name, bool), Arc<Story>> = HashMap::new();
+    let mut node_keys: HashMap<&Name, Key> = HashMap::new();
     let mut node_faults: HashMap<&Name, Vec<usize>> = HashMap::new();
     for stuck in context
         .cluster
@@ -47,7 +48,12 @@ pub fn detect(context: &Context, found: &mut Detection) {
         found.troubles.push(Trouble {
             due: context.has_lasted(stuck.deletion.deadline, context.settings.terminating_after),
             critical: waited_for,
-            parent: blames_node.then(|| node_down(&pod.node)),
+            parent: blames_node.then(|| {
+                node_keys
+                    .entry(&pod.node)
+                    .or_insert_with(|| node_down(&pod.node))
+                    .clone()
+            }),
             common: match (cause, &stuck.missing_agent) {
                 (Cause::NodeGone, _) => Some(node_incident(&pod.node)),
                 (Cause::NetworkAgentMissing, Some(missing)) => {

@@ -4,20 +4,14 @@
 use std::{cell::LazyCell, collections::HashMap};
 
 use super::{
-    Context, Detection, Key, Story, Trouble, node_down,
-    node_not_ready::readiness_fact,
+    Context, Detection, Story, Trouble,
+    volume_room::{Ranking, nodes_refuse, rank},
     volume_topology::{Verdict, no_node_matches, place_incident},
 };
 use crate::{
-    fit::{
-        placement::{Bound, Obstacle, Placement, bound_volumes, explain, reaches},
-        topology::{is_zone_key, pinned},
-    },
+    fit::placement::{Bound, Demand, Placement, bound_volumes, reaches},
     model::*,
-    words::{count, describe, kubectl, list},
 };
-
-const NODES_LISTED: usize = 10;
 
 pub fn detect(context: &Context, found: &mut Detection) {
     let cluster = context.cluster;
@@ -28,6 +22,7 @@ pub fn detect(context: &Context, found: &mut Detection) {
         nodes
     });
     let mut matches: HashMap<Vec<&Shared<Reach>>, Vec<&Node>> = HashMap::new();
+    let mut rankings: HashMap<Demand, Ranking> = HashMap::new();
     for pod in cluster.pods.unsettled().filter(|pod| {
         pod.node.is_empty()
             && !pod.has_ended()
@@ -76,7 +71,12 @@ pub fn detect(context: &Context, found: &mut Detection) {
         }
         let (verdict, parent) = match matching[..] {
             [] => (no_node_matches(context, &volumes), None),
-            _ => nodes_refuse(&placement, pod, &all_volumes, matching),
+            _ => {
+                let ranking = rankings
+                    .entry(placement.demand(pod, &all_volumes))
+                    .or_insert_with(|| rank(&placement, spec, &all_volumes, matching));
+                nodes_refuse(pod, &all_volumes, matching, ranking)
+            }
         };
         let shares_a_place = !matches!(
             verdict.cause,
@@ -130,147 +130,6 @@ fn is_still_joining(context: &Context, node: &Node) -> bool {
     };
     !context.has_lasted(node.created, context.settings.node_transition_after)
         && (node.joining || node.taints.iter().any(starting_up))
-}
-
-fn nodes_refuse<'a>(
-    placement: &Placement<'a>,
-    pod: &Pod,
-    volumes: &[Bound<'a>],
-    matching: &[&'a Node],
-) -> (Verdict, Option<Key>) {
-    let spec = &pod.shape.spec;
-    let place = pinned(volumes, is_zone_key).map_or("that its volumes can reach".into(), |zone| {
-        format!("in zone {zone}")
-    });
-    let mut candidates: Vec<(&Node, Vec<Obstacle>)> = matching
-        .iter()
-        .filter(|node| spec.selects(node))
-        .map(|node| (*node, placement.obstacles(spec, volumes, node)))
-        .collect();
-    candidates.sort_by_cached_key(|(node, obstacles)| {
-        (
-            is_no_home(spec, node, obstacles),
-            obstacles.len(),
-            obstacles.last().map(Obstacle::cause),
-        )
-    });
-    let Some((closest, obstacles)) = candidates.first() else {
-        let own = (!spec.node_selector.0.is_empty())
-            .then(|| spec.node_selector.to_string())
-            .into_iter()
-            .chain(spec.affinity.iter().map(ToString::to_string));
-        let verdict = Verdict {
-            cause: Cause::SelectorConflict,
-            why: format!("its own node selector excludes every node {place}"),
-            evidence: vec![format!(
-                "the pod asks for {}, which excludes {}",
-                own.collect::<Vec<_>>().join(" and "),
-                list(matching.iter().map(|node| &node.name))
-            )],
-            next_step: format!(
-                "Add a node that suits both, or relax the selector in the owner's template: {}",
-                describe(&pod.object())
-            ),
-        };
-        return (verdict, None);
-    };
-    let describe_candidate = |(node, obstacles): &(&Node, Vec<Obstacle>)| match obstacles[..] {
-        [] => format!("{} could take it, as far as kubesnag can tell", node.name),
-        _ => explain(node, obstacles),
-    };
-    let mut evidence: Vec<String> = candidates
-        .iter()
-        .take(NODES_LISTED)
-        .map(describe_candidate)
-        .collect();
-    evidence.extend((candidates.len() > NODES_LISTED).then(|| {
-        format!(
-            "{} no closer",
-            count(candidates.len() - NODES_LISTED, "more node")
-        )
-    }));
-    evidence.extend((matching.len() > candidates.len()).then(|| {
-        format!(
-            "the pod's own selector excludes {}",
-            list(
-                matching
-                    .iter()
-                    .filter(|node| !spec.selects(node))
-                    .map(|node| &node.name)
-            )
-        )
-    }));
-    let (cause, node) = (
-        obstacles.last().map_or(Cause::Unknown, Obstacle::cause),
-        Object::node(&closest.name),
-    );
-    let (why, next_step) = match cause {
-        Cause::NodesFull | Cause::NodesTainted if is_no_home(spec, closest, obstacles) => (
-            format!("the nodes {place} are too small for it, or reserved"),
-            format!(
-                "Add a worker node there that is large enough: {}",
-                describe(&pod.object())
-            ),
-        ),
-        Cause::NodesFull => (
-            format!("no node {place} has room"),
-            format!(
-                "Add a node there, or move other pods off the closest one: {}",
-                describe(&node)
-            ),
-        ),
-        Cause::NodesTainted => (
-            format!("it does not tolerate the taints of the nodes {place}"),
-            format!(
-                "Add a node there. Or find out why the closest one is tainted, then tolerate or lift the taint: {}",
-                describe(&node)
-            ),
-        ),
-        Cause::NodesCordoned => (
-            format!("the nodes {place} are cordoned"),
-            format!(
-                "Add a node there. Or find out why the closest one was cordoned, and if that is over: {}",
-                kubectl("uncordon", &node, "")
-            ),
-        ),
-        Cause::NodesDown => {
-            evidence.push(readiness_fact(closest));
-            (
-                format!("the nodes {place} are down"),
-                format!("Repair the node, or add another there: {}", describe(&node)),
-            )
-        }
-        _ => {
-            evidence.extend((!spec.unmodelled.is_empty()).then(|| {
-                format!(
-                    "the pod uses {}, which kubesnag does not model",
-                    list(&spec.unmodelled)
-                )
-            }));
-            (
-                format!("something that kubesnag does not model stops it on the nodes {place}"),
-                format!(
-                    "Read the scheduler's reasons, leaving aside those about volumes: {}",
-                    describe(&pod.object())
-                ),
-            )
-        }
-    };
-    (
-        Verdict {
-            cause,
-            why,
-            evidence,
-            next_step,
-        },
-        (cause == Cause::NodesDown).then(|| node_down(&closest.name)),
-    )
-}
-
-/// A control-plane node, or one too small even when empty, was never a home for the pod, however few its obstacles.
-fn is_no_home(spec: &Spec, node: &Node, obstacles: &[Obstacle]) -> bool {
-    let reserved = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Tainted(taint) if taint.key.starts_with("node-role.kubernetes.io/"));
-    obstacles.iter().any(reserved) || !Placement::fits_when_empty(spec, node)
 }
 
 fn story(

@@ -1,7 +1,7 @@
 //! Which nodes could take a pod and its volumes.
 
 use std::{
-    cell::RefCell,
+    cell::{OnceCell, RefCell},
     collections::{HashMap, HashSet},
     fmt,
 };
@@ -142,10 +142,19 @@ struct Usage {
     volumes: HashSet<(Name, Name)>,
 }
 
+/// All that a pod's obstacles depend on: pods with equal demands meet the same ones on every node.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Demand<'a> {
+    spec: Shared<Spec>,
+    /// Each volume's reach and driver, and its name if it already has a slot on some node.
+    volumes: Vec<(&'a Shared<Reach>, &'a Name, Option<&'a Name>)>,
+}
+
 /// Knows what each node already carries. Sums are made only for the nodes that are asked about.
 pub struct Placement<'a> {
     cluster: &'a Cluster,
     usage: RefCell<HashMap<Uid, Usage>>,
+    claims_in_use: OnceCell<HashSet<Path>>,
     pod_slots: Name,
     cordon: Taint,
 }
@@ -155,8 +164,31 @@ impl<'a> Placement<'a> {
         Self {
             cluster,
             usage: RefCell::default(),
+            claims_in_use: OnceCell::new(),
             pod_slots: "pods".into(),
             cordon: Taint::no_schedule(UNSCHEDULABLE),
+        }
+    }
+
+    pub fn demand(&self, pod: &Pod, volumes: &[Bound<'a>]) -> Demand<'a> {
+        let in_use = self.claims_in_use.get_or_init(|| {
+            let placed = self
+                .cluster
+                .pods
+                .iter()
+                .filter(|pod| !pod.shape.claims.is_empty() && !pod.node.is_empty());
+            placed.flat_map(Pod::claims).collect()
+        });
+        let need = |&Bound { claim, volume }: &Bound<'a>| {
+            (
+                &volume.reach,
+                &volume.driver,
+                in_use.contains(&claim.path).then_some(&volume.name),
+            )
+        };
+        Demand {
+            spec: pod.shape.spec.clone(),
+            volumes: volumes.iter().map(need).collect(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    ops::RangeInclusive,
     sync::Arc,
 };
 
@@ -64,8 +65,8 @@ impl Tracker {
         self.report.clone()
     }
 
-    pub fn is_up_to_date(&self, cluster: &Cluster, now: Time) -> bool {
-        self.report.now == now
+    pub fn is_up_to_date(&self, cluster: &Cluster, recent: RangeInclusive<Time>) -> bool {
+        recent.contains(&self.report.now)
             && self
                 .sights
                 .iter()

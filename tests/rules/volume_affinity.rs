@@ -251,3 +251,23 @@ fn a_pod_that_has_preempted_others_waits_out_their_grace_period() {
         &["critical volume_affinity/nodes_full Pod/shop/db-0 in Zone/b"],
     );
 }
+
+#[test]
+fn replicas_of_one_spec_are_told_apart_by_a_volume_that_already_has_its_slot() {
+    let waiting = |name: &str| unschedulable(name, HOUR).claiming(name);
+    check(
+        &dump![
+            nodes(&["a1", "b1"]),
+            csi_node("b1", 1),
+            zonal_disk("new", "b"),
+            zonal_disk("shared", "b"),
+            pod("holder", "b1").claiming("shared"),
+            waiting("new"),
+            waiting("shared")
+        ],
+        &[
+            "critical volume_affinity/nodes_full Pod/shop/new in Zone/b",
+            "critical volume_affinity/unknown Pod/shop/shared",
+        ],
+    );
+}

@@ -73,14 +73,16 @@ fn measure(binary: &Path, pods: usize) -> Result<[Finished; 2]> {
     heading(&format!("A dump of {pods} pods"));
     row("", ["kubesnag", "jq on JSON", "to jq"]);
     let json = write_dump(&JSON, pods)?;
-    let jq = Finished::run(Command::new("jq").arg(".items | length").arg(json.path()))?;
+    let jq = Finished::median(|| {
+        Finished::run(Command::new("jq").arg(".items | length").arg(json.path()))
+    })?;
     ensure!(
         jq.output.stdout == format!("{pods}\n").as_bytes(),
         "jq miscounted: {:?}",
         jq.output
     );
     let report = |format: &Format, dump: NamedTempFile| -> Result<Finished> {
-        let ours = diagnose(binary, dump.path())?;
+        let ours = Finished::median(|| diagnose(binary, dump.path()))?;
         let size = number(dump.as_file().metadata()?.len() as f64 / f64::from(1 << 20));
         compare(
             &format!("{}, {size} MiB: time, s", format.name),
@@ -141,5 +143,8 @@ fn write_dump(format: &Format, pods: usize) -> Result<NamedTempFile> {
     }
     let stuck = stencil(PodState::Terminating, false).fill(&population.stuck_pod());
     write!(dump, "{stuck}{}", format.closing)?;
-    Ok(dump.into_inner()?)
+    let dump = dump.into_inner()?;
+    // Otherwise the kernel writes it out while the first run reads it.
+    dump.as_file().sync_all()?;
+    Ok(dump)
 }
