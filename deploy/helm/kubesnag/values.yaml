@@ -12,6 +12,7 @@ fullnameOverride: ""
 # Replicas are independent and agree. Two survive the loss of a node.
 replicas: 2
 
+# Sized for up to 150,000 pods: see docs/performance.md.
 resources:
   requests:
     cpu: 10m
