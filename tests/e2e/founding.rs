@@ -6,7 +6,7 @@ use std::thread;
 
 use crate::incidents::{AgentEvicted, DeadNode, DeadNodeDrained, Incident, RecreateLoop, ZoneFull};
 use crate::lab::{
-    Kubesnag, Lab, Metrics, Prometheus, PrometheusOptions, Sample, eventually, until,
+    Kubesnag, Lab, Metrics, Prometheus, PrometheusOptions, alert_outline, eventually, until,
 };
 
 /// Thresholds that the test never reaches.
@@ -224,7 +224,10 @@ fn alerts_fire_for(prometheus: &Prometheus, findings: &[String]) {
         &format!("alerts for {expected:#?}"),
         || prometheus.firing(),
         |alerts| {
-            let mut outlines: Vec<_> = alerts.iter().map(alert_outline).collect();
+            let mut outlines: Vec<_> = alerts
+                .iter()
+                .map(|alert| alert_outline(|name| alert.label(name)))
+                .collect();
             outlines.sort();
             outlines == expected
         },
@@ -240,15 +243,6 @@ fn alerts_fire_for(prometheus: &Prometheus, findings: &[String]) {
         };
         assert_eq!(alert.label("alertname"), name, "{alert:?}");
     }
-}
-
-/// A finding's outline without its root, which alerts do not carry.
-fn alert_outline(alert: &Sample) -> String {
-    let [signal, cause, severity, incident] =
-        ["signal", "cause", "severity", "incident"].map(|name| alert.label(name));
-    let object = ["kind", "namespace", "name"].map(|name| alert.label(name));
-    let object = object.join("/").replace("//", "/");
-    format!("{signal}/{cause} {object} {severity} in {incident}")
 }
 
 fn promtool_accepts(lab: &Lab, kubesnag: &Kubesnag) {

@@ -44,7 +44,7 @@ pub use objects::{Template, Volume};
 pub use port::Port;
 pub use process::Process;
 pub use prometheus::{Prometheus, PrometheusOptions};
-pub use report::{Finding, Preflight, Report, Risk};
+pub use report::{Finding, Preflight, Report, Risk, alert_outline};
 pub use scene::{Lab, Scene};
 pub use stand_ins::{NodeFault, PodFault, StandIns, VolumeFault};
 pub use wait::{Repeat, eventually, eventually_within, until};

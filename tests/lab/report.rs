@@ -109,3 +109,12 @@ fn timestamp<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D:
     let text = String::deserialize(deserializer)?;
     text.parse().map_err(serde::de::Error::custom)
 }
+
+/// From an alert's labels: its finding's outline without the root, which alerts do not carry.
+pub fn alert_outline<'a>(label: impl Fn(&str) -> &'a str) -> String {
+    let [signal, cause, severity, incident] =
+        ["signal", "cause", "severity", "incident"].map(&label);
+    let object = ["kind", "namespace", "name"].map(&label);
+    let object = object.join("/").replace("//", "/");
+    format!("{signal}/{cause} {object} {severity} in {incident}")
+}

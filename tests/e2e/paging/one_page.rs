@@ -9,7 +9,7 @@ use serde_json::json;
 use super::look_alikes;
 use super::pipeline::{Pipeline, shipped};
 use crate::incidents::{DeadNode, Incident, RecreateLoop};
-use crate::lab::{Alert, Kubesnag, Lab, eventually, until};
+use crate::lab::{Alert, Kubesnag, Lab, alert_outline, eventually, until};
 
 const NODE: &str = "Node/dead-1";
 const STORM: &str = "Cluster/storm/orders";
@@ -129,11 +129,7 @@ fn alerts_settle_on(pipeline: &Pipeline, findings: &[String]) {
 }
 
 fn outline(alert: &Alert) -> String {
-    let [signal, cause, severity, incident] =
-        ["signal", "cause", "severity", "incident"].map(|name| alert.label(name));
-    let object = ["kind", "namespace", "name"].map(|name| alert.label(name));
-    let object = object.join("/").replace("//", "/");
-    format!("{signal}/{cause} {object} {severity} in {incident}")
+    alert_outline(|name| alert.label(name))
 }
 
 /// The one alert in the incident's first page.
