@@ -10,49 +10,47 @@ use xxhash_rust::xxh3::xxh3_64;
 pub type Shared<T> = internment::ArcIntern<T>;
 
 /// Interned text. Empty stands for absent, as it does in Kubernetes.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Name(Shared<CompactString>);
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(Option<Shared<CompactString>>);
 
 const RECENT_NAMES: usize = 512;
 
 thread_local! {
     /// Most of an object's names were in the one before it too, and this spares them the interner's locks.
-    static RECENT: RefCell<[Option<Name>; RECENT_NAMES]> = const { RefCell::new([const { None }; RECENT_NAMES]) };
+    static RECENT: RefCell<[Name; RECENT_NAMES]> = const { RefCell::new([const { Name(None) }; RECENT_NAMES]) };
 }
 
 impl Deref for Name {
     type Target = str;
 
     fn deref(&self) -> &str {
-        &self.0
+        self.0.as_ref().map_or("", |text| text.as_str())
+    }
+}
+
+impl Name {
+    pub fn from_utf8_lossy(bytes: &[u8]) -> Self {
+        if bytes.is_empty() {
+            return Self(None);
+        }
+        RECENT.with_borrow_mut(|recent| {
+            let slot = &mut recent[xxh3_64(bytes) as usize % RECENT_NAMES];
+            if slot.as_bytes() != bytes {
+                *slot = Self(Some(Shared::from_ref(&*String::from_utf8_lossy(bytes))));
+            }
+            slot.clone()
+        })
     }
 }
 
 impl From<&str> for Name {
     fn from(text: &str) -> Self {
-        RECENT.with_borrow_mut(|recent| {
-            match &mut recent[xxh3_64(text.as_bytes()) as usize % RECENT_NAMES] {
-                Some(name) if **name == *text => name.clone(),
-                slot => slot.insert(Self(Shared::from_ref(text))).clone(),
-            }
-        })
-    }
-}
-
-impl Default for Name {
-    fn default() -> Self {
-        "".into()
+        Self::from_utf8_lossy(text.as_bytes())
     }
 }
 
 impl From<String> for Name {
     fn from(text: String) -> Self {
-        text.as_str().into()
-    }
-}
-
-impl From<&CompactString> for Name {
-    fn from(text: &CompactString) -> Self {
         text.as_str().into()
     }
 }

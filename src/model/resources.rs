@@ -19,23 +19,36 @@ impl Resources {
     }
 
     pub fn add(&mut self, other: &Resources) {
-        for (name, amount) in other.iter() {
-            self.set(name, self.get(name).saturating_add(amount));
-        }
+        self.extend(other.0.iter().cloned());
     }
 
     pub fn raise_to(&mut self, other: &Resources) {
         for (name, amount) in other.iter() {
-            self.set(name, self.get(name).max(amount));
+            self.extend([(name.clone(), amount - self.get(name))]);
         }
     }
+}
 
-    pub fn set(&mut self, resource: &Name, amount: i64) {
-        match self.0.binary_search_by(|(name, _)| name.cmp(resource)) {
-            Ok(at) if amount > 0 => self.0[at].1 = amount,
-            Err(at) if amount > 0 => self.0.insert(at, (resource.clone(), amount)),
-            _ => {}
+/// Adds the amounts that are above zero.
+impl Extend<(Name, i64)> for Resources {
+    fn extend<I: IntoIterator<Item = (Name, i64)>>(&mut self, amounts: I) {
+        for (resource, amount) in amounts.into_iter().filter(|(_, amount)| *amount > 0) {
+            match self.0.iter_mut().find(|(name, _)| *name == resource) {
+                Some((_, total)) => *total = total.saturating_add(amount),
+                None => {
+                    let at = self.0.partition_point(|(name, _)| *name < resource);
+                    self.0.insert(at, (resource, amount));
+                }
+            }
         }
+    }
+}
+
+impl FromIterator<(Name, i64)> for Resources {
+    fn from_iter<I: IntoIterator<Item = (Name, i64)>>(amounts: I) -> Self {
+        let mut resources = Self::default();
+        resources.extend(amounts);
+        resources
     }
 }
 
@@ -49,7 +62,7 @@ pub fn parse_quantity(text: &str) -> Option<i64> {
         "" => 1.0,
         "k" => 1e3,
         suffix => {
-            let power = "KMGTPE".find(suffix.get(..1)?)? as i32 + 1;
+            let power = "KMGTPE".find(suffix.chars().next()?)? as i32 + 1;
             match &suffix[1..] {
                 "" => 1000f64.powi(power),
                 "i" => 1024f64.powi(power),

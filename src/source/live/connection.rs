@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, bail};
-use http::{Request, Response, header};
+use http::{Request, Response, header, request::Builder};
 use http_body_util::{BodyExt, Limited};
 use kube::{
     Client, Config,
@@ -24,7 +24,6 @@ use crate::{
     model::{Minor, Time},
 };
 
-const ACCEPT: &str = "application/vnd.kubernetes.protobuf, application/json";
 const RELOAD_INTERVAL: Duration = Duration::from_secs(5);
 const FIRST_CONTACT: Duration = Duration::from_secs(15);
 const LARGEST_ERROR: usize = 64 << 10;
@@ -39,6 +38,8 @@ pub struct Connection {
     pub clock: Arc<Clock>,
     pub in_cluster: bool,
     server: String,
+    /// The kubeconfig does not have `disable-compression`.
+    compresses: bool,
     access: Access,
     client: Mutex<(Client, Instant)>,
     answered: Mutex<Option<Instant>>,
@@ -81,34 +82,33 @@ impl Access {
             .await
             .map_err(|error| unusable(&error))
     }
+}
 
-    async fn client(&mut self) -> anyhow::Result<(Client, String)> {
-        let mut config = self.load().await?;
-        // The client would otherwise retry for minutes without a word.
-        config.default_retry = false;
-        let server = config.cluster_url.to_string();
-        let client = Client::try_from(config).map_err(|error| anyhow!("cannot use the credentials for {server} ({error}); check them with `kubectl get --raw /version`"))?;
-        Ok((client, server))
-    }
+fn client(mut config: Config) -> anyhow::Result<Client> {
+    // The client would otherwise retry for minutes without a word.
+    config.default_retry = false;
+    let server = config.cluster_url.to_string();
+    Client::try_from(config).map_err(|error| anyhow!("cannot use the credentials for {server} ({error}); check them with `kubectl get --raw /version`"))
 }
 
 impl Connection {
     pub async fn new(mut access: Access, clock: Arc<Clock>) -> anyhow::Result<Arc<Self>> {
         let in_cluster = access.is_in_cluster();
-        let (client, server) = access.client().await?;
+        let config = access.load().await?;
         Ok(Arc::new(Self {
             clock,
             in_cluster,
-            server,
+            server: config.cluster_url.to_string(),
+            compresses: !config.disable_compression,
             access,
-            client: Mutex::new((client, Instant::now())),
+            client: Mutex::new((client(config)?, Instant::now())),
             answered: Mutex::default(),
         }))
     }
 
     /// Fails only where waiting is unlikely to help. A server that answers at all may not tell its version.
     pub async fn first_contact(&self) -> anyhow::Result<Option<Minor>> {
-        let response = match self.get("/version", FIRST_CONTACT).await {
+        let response = match self.get(Request::get("/version"), FIRST_CONTACT).await {
             Ok(response) => response,
             Err(fault @ (Fault::Unreachable(_) | Fault::Silent(_))) => {
                 bail!(
@@ -136,8 +136,18 @@ impl Connection {
             .and_then(|version| version.parse().ok()))
     }
 
-    pub(super) async fn get(&self, url: &str, patience: Duration) -> Result<Response<Body>, Fault> {
-        let request = Request::get(url).header(header::ACCEPT, ACCEPT).header(
+    /// Only for lists: whatever compresses a watch may also hold its events back.
+    pub(super) fn compressed(&self, request: Builder) -> Builder {
+        let encoding = if self.compresses { "gzip" } else { "identity" };
+        request.header(header::ACCEPT_ENCODING, encoding)
+    }
+
+    pub(super) async fn get(
+        &self,
+        request: Builder,
+        patience: Duration,
+    ) -> Result<Response<Body>, Fault> {
+        let request = request.header(
             header::USER_AGENT,
             concat!("kubesnag/", env!("CARGO_PKG_VERSION")),
         );
@@ -203,8 +213,8 @@ impl Connection {
             }
             *loaded = Instant::now();
         }
-        match self.access.clone().client().await {
-            Ok((client, _)) => self.client.lock().0 = client,
+        match self.access.clone().load().await.and_then(client) {
+            Ok(client) => self.client.lock().0 = client,
             Err(error) => tracing::warn!(%error, "cannot reload the credentials"),
         }
     }

@@ -5,6 +5,7 @@ mod backoff;
 mod connection;
 mod fault;
 pub(super) mod frames;
+mod gzip;
 mod pace;
 mod protobuf;
 mod stream;

@@ -1,6 +1,11 @@
 //! What is asked of the API server.
 
+use http::{Request, header::ACCEPT, request::Builder};
+
 use crate::model::{Kind, Name};
+
+const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+const JSON: &str = "application/json";
 
 pub struct Plan {
     pub kinds: Vec<Kind>,
@@ -50,16 +55,40 @@ impl Plan {
 }
 
 impl Target {
+    pub fn list(&self, parameters: &[(&str, &str)]) -> Builder {
+        Request::get(self.url(parameters)).header(ACCEPT, self.formats("PartialObjectMetadataList"))
+    }
+
     /// The cheapest request that tells the server's newest version: a selector could make it search.
-    pub fn url_of_one(&self) -> String {
+    pub fn list_of_one(&self) -> Builder {
         Self {
             fields: None,
             ..self.clone()
         }
-        .url(&[("limit", "1")])
+        .list(&[("limit", "1")])
     }
 
-    pub fn url(&self, parameters: &[(&str, &str)]) -> String {
+    pub fn watch(&self, version: &str, seconds: u64) -> Builder {
+        let url = self.url(&[
+            ("watch", "true"),
+            ("resourceVersion", version),
+            ("allowWatchBookmarks", "true"),
+            ("timeoutSeconds", &seconds.to_string()),
+        ]);
+        Request::get(url).header(ACCEPT, self.formats("PartialObjectMetadata"))
+    }
+
+    /// ReplicaSets and Jobs only link a pod to its top owner, so the server may keep their templates.
+    fn formats(&self, metadata_only: &str) -> String {
+        match self.kind {
+            Kind::ReplicaSet | Kind::Job => {
+                format!("{PROTOBUF};as={metadata_only};g=meta.k8s.io;v=v1, {PROTOBUF}, {JSON}")
+            }
+            _ => format!("{PROTOBUF}, {JSON}"),
+        }
+    }
+
+    fn url(&self, parameters: &[(&str, &str)]) -> String {
         let api = match self.kind.group() {
             "" => "/api/v1".into(),
             group => format!("/apis/{group}/v1"),

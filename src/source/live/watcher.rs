@@ -6,6 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use compact_str::CompactString;
+use http::request::Builder;
 use parking_lot::Mutex;
 use tokio::time::sleep;
 
@@ -18,8 +20,8 @@ use super::{
     target::Target,
 };
 use crate::{
-    model::{Kind, Uid},
-    source::wire::{self, Decoded, Format, ListMeta, Status, Text},
+    model::{Kind, Time, Uid},
+    source::wire::{self, Decoded, Format, ListMeta, Status},
     state::{Cluster, FeedId, Sight},
 };
 
@@ -36,7 +38,7 @@ pub struct Watcher {
     limits: Limits,
     feed: FeedId,
     /// Where the watch resumes. Empty when a list is needed.
-    version: Text,
+    version: String,
     /// The first list may come from the server's cache. A later one must not go back in time.
     may_use_cache: bool,
     /// Something failed since the version was known to be the server's.
@@ -59,8 +61,7 @@ impl Watcher {
         let feed = cluster
             .lock()
             .add_feed(target.kind, target.namespace.clone());
-        let (version, list_patience, backoff) =
-            (Text::default(), limits.stall(), Backoff::default());
+        let (version, list_patience, backoff) = (String::new(), limits.stall(), Backoff::default());
         Self {
             connection,
             cluster,
@@ -108,7 +109,7 @@ impl Watcher {
         self.cluster.lock().feed_mut(self.feed).begin_list();
         self.holes.clear();
         self.doubts_version = false;
-        let (limit, mut next_page) = (self.limits.page_size.to_string(), Text::default());
+        let (limit, mut next_page) = (self.limits.page_size.to_string(), String::new());
         loop {
             let version = if self.may_use_cache && next_page.is_empty() {
                 "0"
@@ -116,7 +117,7 @@ impl Watcher {
                 ""
             };
             let page = self
-                .list_page(&self.target.url(&[
+                .list_page(self.target.list(&[
                     ("limit", &limit),
                     ("resourceVersion", version),
                     ("continue", &next_page),
@@ -138,9 +139,9 @@ impl Watcher {
         }
     }
 
-    async fn list_page(&mut self, url: &str) -> Result<ListMeta, Fault> {
-        let asked = Instant::now();
-        let response = self.connection.get(url, self.list_patience).await;
+    async fn list_page(&mut self, request: Builder) -> Result<ListMeta, Fault> {
+        let (request, asked) = (self.connection.compressed(request), Instant::now());
+        let response = self.connection.get(request, self.list_patience).await;
         if matches!(response, Err(Fault::Silent(_))) {
             self.list_patience = if self.connection.has_answered_since(asked) {
                 (self.list_patience * 2).min(self.limits.watch)
@@ -150,8 +151,8 @@ impl Watcher {
         }
         let (cluster, mut list) = (self.cluster.clone(), List::new(response?));
         while list.read(self.limits.stall()).await? {
-            let mut cluster = cluster.lock();
-            list.drain(|format, bytes| drop(self.apply(&mut cluster, format, bytes, false)))?;
+            let (mut cluster, now) = (cluster.lock(), self.connection.clock.now());
+            list.drain(|format, bytes| drop(self.apply(&mut cluster, format, bytes, false, now)))?;
         }
         list.finish()
     }
@@ -161,7 +162,7 @@ impl Watcher {
         let patience = self.limits.stall();
         let mut list = List::new(
             self.connection
-                .get(&self.target.url_of_one(), patience)
+                .get(self.target.list_of_one(), patience)
                 .await?,
         );
         while list.read(patience).await? {
@@ -178,14 +179,10 @@ impl Watcher {
     }
 
     async fn watch(&mut self) -> Result<(), Fault> {
-        let seconds = self.limits.watch.as_secs().to_string();
-        let url = self.target.url(&[
-            ("watch", "true"),
-            ("resourceVersion", &self.version),
-            ("allowWatchBookmarks", "true"),
-            ("timeoutSeconds", &seconds),
-        ]);
-        let mut stream = Stream::new(self.connection.get(&url, self.limits.stall()).await?);
+        let request = self
+            .target
+            .watch(&self.version, self.limits.watch.as_secs());
+        let mut stream = Stream::new(self.connection.get(request, self.limits.stall()).await?);
         let (opened, mut proven) = (Instant::now(), false);
         loop {
             let patience = if proven {
@@ -214,10 +211,11 @@ impl Watcher {
     fn apply_events(&mut self, stream: &mut Stream) -> Result<(), Fault> {
         let shared = self.cluster.clone();
         let (format, mut cluster, mut latest) = (stream.format, shared.lock(), None);
+        let now = self.connection.clock.now();
         let outcome = stream.frames.drain_watch(|frame| {
             let version = match frame {
-                Frame::Item(bytes) => self.apply(&mut cluster, format, bytes, false),
-                Frame::Deleted(bytes) => self.apply(&mut cluster, format, bytes, true),
+                Frame::Item(bytes) => self.apply(&mut cluster, format, bytes, false, now),
+                Frame::Deleted(bytes) => self.apply(&mut cluster, format, bytes, true, now),
                 Frame::Bookmark(bytes) => wire::decode_identity(self.target.kind, format, bytes)
                     .ok()
                     .map(|bookmark| bookmark.resource_version),
@@ -236,8 +234,8 @@ impl Watcher {
             Ok(())
         });
         if let Some(version) = latest {
-            self.version = version;
-            cluster.feed_mut(self.feed).last_contact = Some(self.connection.clock.now());
+            self.version = version.into();
+            cluster.feed_mut(self.feed).last_contact = Some(now);
         }
         outcome
     }
@@ -249,9 +247,9 @@ impl Watcher {
         format: Format,
         bytes: &[u8],
         deleted: bool,
-    ) -> Option<Text> {
-        let (kind, now) = (self.target.kind, self.connection.clock.now());
-        let Ok(decoded) = wire::decode(kind, format, bytes, None)
+        now: Time,
+    ) -> Option<CompactString> {
+        let Ok(decoded) = wire::decode(self.target.kind, format, bytes, None)
             .inspect(|decoded| self.close_hole(cluster, decoded.identity.uid))
             .or_else(|_| self.skip(cluster, format, bytes))
         else {

@@ -2,47 +2,43 @@
 
 use super::{
     Wire, Witness,
-    field::Text,
     meta::Meta,
     scalars::{IntOrString, Stamp, quotation},
     selector::{LabelSelector, selector},
+    text::Text,
 };
 use crate::model::{self, Kind, Record};
 
 messages! {
-    Budget {
-        1 metadata: Meta,
-        2 spec: BudgetSpec,
-        3 status: BudgetStatus,
+    Budget<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: BudgetSpec<'a>,
+        3 status: BudgetStatus<'a>,
     }
-    BudgetSpec {
-        1 min_available: Option<IntOrString>,
-        2 selector: Option<LabelSelector>,
-        3 max_unavailable: Option<IntOrString>,
-        4 unhealthy_pod_eviction_policy: Text,
+    BudgetSpec<'a> {
+        1 min_available: Option<IntOrString<'a>>,
+        2 selector: Option<LabelSelector<'a>>,
+        3 max_unavailable: Option<IntOrString<'a>>,
+        4 unhealthy_pod_eviction_policy: Text<'a>,
     }
-    BudgetStatus {
+    BudgetStatus<'a> {
         1 observed_generation: i64,
         3 disruptions_allowed: i32,
         4 current_healthy: i32,
         5 desired_healthy: i32,
         6 expected_pods: i32,
-        7 conditions: Vec<Condition>,
+        7 conditions: Vec<Condition<'a>>,
     }
-    Condition {
-        #[serde(rename = "type")] 1 name: Text,
-        2 status: Text,
+    Condition<'a> {
+        #[serde(rename = "type")] 1 name: Text<'a>,
+        2 status: Text<'a>,
         4 last_transition_time: Stamp,
-        5 reason: Text,
-        6 message: Text,
+        5 reason: Text<'a>,
+        6 message: Text<'a>,
     }
 }
 
-impl Wire for Budget {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Budget<'_> {
     fn reduce(&self, _: Kind) -> Record {
         let (spec, status) = (&self.spec, &self.status);
         let refusing = status
@@ -51,7 +47,7 @@ impl Wire for Budget {
             .find(|condition| condition.name == "DisruptionAllowed" && condition.status == "False");
         let failure = refusing
             .filter(|condition| condition.reason == "SyncFailed")
-            .map(|condition| quotation(&condition.message));
+            .map(|condition| quotation(&condition.message.to_str()));
         let outdated = status.observed_generation != 0
             && status.observed_generation < self.metadata.generation;
         Record::Budget(Box::new(model::Budget {

@@ -2,29 +2,29 @@
 
 use super::{
     Wire, Witness,
-    field::Text,
     meta::{Meta, uid_or_path},
     scalars::{Stamp, quotation},
+    text::Text,
 };
 use crate::model::{self, Kind, Name, Path, Record, Time, Topic};
 
 messages! {
-    Event {
-        1 metadata: Meta,
-        #[serde(alias = "regarding")] 2 involved_object: Reference,
-        3 reason: Text,
-        #[serde(alias = "note")] 4 message: Text,
+    Event<'a> {
+        1 metadata: Meta<'a>,
+        #[serde(alias = "regarding")] 2 involved_object: Reference<'a>,
+        3 reason: Text<'a>,
+        #[serde(alias = "note")] 4 message: Text<'a>,
         #[serde(alias = "deprecatedFirstTimestamp")] 6 first_timestamp: Stamp,
         #[serde(alias = "deprecatedLastTimestamp")] 7 last_timestamp: Stamp,
         #[serde(alias = "deprecatedCount")] 8 count: i32,
         10 event_time: Stamp,
         11 series: Series,
     }
-    Reference {
-        1 kind: Text,
-        2 namespace: Text,
-        3 name: Text,
-        4 uid: Text,
+    Reference<'a> {
+        1 kind: Text<'a>,
+        2 namespace: Text<'a>,
+        3 name: Text<'a>,
+        4 uid: Text<'a>,
     }
     Series {
         1 count: i32,
@@ -32,7 +32,7 @@ messages! {
     }
 }
 
-impl Event {
+impl Event<'_> {
     fn first_set(&self, stamps: &[Stamp]) -> Time {
         stamps
             .iter()
@@ -49,17 +49,13 @@ impl Event {
     }
 }
 
-impl Wire for Event {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Event<'_> {
     fn reduce(&self, _: Kind) -> Record {
         let pod = &self.involved_object;
         if pod.kind != "Pod" {
             return Record::Opaque;
         }
-        let topic = Topic::of(&self.reason, &self.message);
+        let topic = Topic::of(&self.reason.to_str(), &self.message.to_str());
         Record::Event(model::Event {
             uid: self.metadata.uid(),
             pod: Path {
@@ -72,7 +68,7 @@ impl Wire for Event {
             message: if topic == Topic::Other {
                 Name::default()
             } else {
-                quotation(&self.message)
+                quotation(&self.message.to_str())
             },
             count: self.series.count.max(self.count).max(1).unsigned_abs(),
             first: self.first_set(&[self.first_timestamp, self.event_time]),

@@ -1,12 +1,9 @@
-//! Reads protobuf into the wire structs. prost's derive would put every string on the heap, which made decoding
-//! the largest cost of a list; here the short ones, which are most, stay inline.
+//! Reads protobuf into the wire structs. prost's derive would copy every string to the heap, which made decoding
+//! the largest cost of a list.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
-use anyhow::{Context, Result, bail};
 use prost::encoding::decode_varint;
-
-pub type Text = compact_str::CompactString;
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
@@ -14,16 +11,29 @@ pub enum Value<'a> {
     Bytes(&'a [u8]),
 }
 
-pub trait Field: Default {
+#[derive(Debug)]
+pub struct Malformed;
+
+impl fmt::Display for Malformed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("it is not the protobuf of its kind")
+    }
+}
+
+impl std::error::Error for Malformed {}
+
+pub type Result<T = ()> = std::result::Result<T, Malformed>;
+
+pub trait Field<'a>: Default {
     /// Called for each occurrence of the field.
-    fn absorb(&mut self, value: Value) -> Result<()>;
+    fn absorb(&mut self, value: Value<'a>) -> Result;
 }
 
 /// Makes a struct a message, given the numbers of its fields. Other numbers are skipped.
 macro_rules! numbered {
-    ($name:ident { $($number:literal $field:ident),* }) => {
-        impl $crate::source::wire::field::Field for $name {
-            fn absorb(&mut self, message: $crate::source::wire::field::Value) -> anyhow::Result<()> {
+    ($name:ident $(<$borrow:lifetime>)? { $($number:literal $field:ident),* }) => {
+        impl<'wire $(: $borrow, $borrow)?> $crate::source::wire::field::Field<'wire> for $name $(<$borrow>)? {
+            fn absorb(&mut self, message: $crate::source::wire::field::Value<'wire>) -> $crate::source::wire::field::Result {
                 message.each_field(|number, value| match (number, value) {
                     $(($number, value) => self.$field.absorb(value),)*
                     _ => Ok(()),
@@ -35,89 +45,93 @@ macro_rules! numbered {
 
 impl<'a> Value<'a> {
     fn number(self) -> Result<u64> {
-        let Value::Number(number) = self else {
-            bail!("expected a number")
-        };
-        Ok(number)
+        match self {
+            Value::Number(number) => Ok(number),
+            Value::Bytes(_) => Err(Malformed),
+        }
     }
 
-    fn bytes(self) -> Result<&'a [u8]> {
-        let Value::Bytes(bytes) = self else {
-            bail!("expected bytes")
-        };
-        Ok(bytes)
+    pub fn bytes(self) -> Result<&'a [u8]> {
+        match self {
+            Value::Bytes(bytes) => Ok(bytes),
+            Value::Number(_) => Err(Malformed),
+        }
     }
 
-    pub fn each_field(self, mut take: impl FnMut(u64, Value) -> Result<()>) -> Result<()> {
+    pub fn each_field(self, mut take: impl FnMut(u64, Value<'a>) -> Result) -> Result {
         let mut rest = self.bytes()?;
         while !rest.is_empty() {
-            let key = decode_varint(&mut rest)?;
-            let length = match key & 7 {
-                0 => {
-                    take(key >> 3, Value::Number(decode_varint(&mut rest)?))?;
-                    continue;
+            let key = varint(&mut rest)?;
+            let value = match key & 7 {
+                2 => {
+                    let length = varint(&mut rest)?.try_into().map_err(|_| Malformed)?;
+                    cut(&mut rest, length)?
                 }
-                1 => size_of::<u64>(),
-                2 => decode_varint(&mut rest)?.try_into()?,
-                5 => size_of::<u32>(),
-                _ => bail!("unknown wire type"),
+                0 => Value::Number(varint(&mut rest)?),
+                1 => cut(&mut rest, size_of::<u64>())?,
+                5 => cut(&mut rest, size_of::<u32>())?,
+                _ => return Err(Malformed),
             };
-            take(
-                key >> 3,
-                Value::Bytes(rest.split_off(..length).context("cut short")?),
-            )?;
+            take(key >> 3, value)?;
         }
         Ok(())
     }
 }
 
-impl Field for Text {
-    fn absorb(&mut self, value: Value) -> Result<()> {
-        // A message that was cut inside a character is still evidence. The server's JSON mends it the same way.
-        *self = String::from_utf8_lossy(value.bytes()?).into();
-        Ok(())
-    }
+/// Nearly every key and length takes one byte or two. Reading those in line keeps the cursor in registers.
+#[inline(always)]
+fn varint(bytes: &mut &[u8]) -> Result<u64> {
+    let (number, rest) = match **bytes {
+        [low @ ..0x80, ref rest @ ..] => (low.into(), rest),
+        [low, high @ ..0x80, ref rest @ ..] => (u64::from(high) << 7 | u64::from(low & 0x7f), rest),
+        _ => {
+            let mut rest = *bytes;
+            (decode_varint(&mut rest).map_err(|_| Malformed)?, rest)
+        }
+    };
+    *bytes = rest;
+    Ok(number)
 }
 
-impl Field for bool {
-    fn absorb(&mut self, value: Value) -> Result<()> {
+fn cut<'a>(bytes: &mut &'a [u8], length: usize) -> Result<Value<'a>> {
+    bytes.split_off(..length).map(Value::Bytes).ok_or(Malformed)
+}
+
+impl Field<'_> for bool {
+    fn absorb(&mut self, value: Value) -> Result {
         value.number().map(|number| *self = number != 0)
     }
 }
 
-impl Field for i32 {
-    fn absorb(&mut self, value: Value) -> Result<()> {
+impl Field<'_> for i32 {
+    fn absorb(&mut self, value: Value) -> Result {
         value.number().map(|number| *self = number as i32)
     }
 }
 
-impl Field for i64 {
-    fn absorb(&mut self, value: Value) -> Result<()> {
+impl Field<'_> for i64 {
+    fn absorb(&mut self, value: Value) -> Result {
         value.number().map(|number| *self = number as i64)
     }
 }
 
-impl<T: Field> Field for Option<T> {
-    fn absorb(&mut self, value: Value) -> Result<()> {
+/// For what outlives the bytes.
+impl Field<'_> for String {
+    fn absorb(&mut self, value: Value) -> Result {
+        value
+            .bytes()
+            .map(|bytes| *self = String::from_utf8_lossy(bytes).into())
+    }
+}
+
+impl<'a, T: Field<'a>> Field<'a> for Option<T> {
+    fn absorb(&mut self, value: Value<'a>) -> Result {
         self.get_or_insert_default().absorb(value)
     }
 }
 
-impl<T: Field> Field for Vec<T> {
-    fn absorb(&mut self, value: Value) -> Result<()> {
+impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
+    fn absorb(&mut self, value: Value<'a>) -> Result {
         self.push_mut(T::default()).absorb(value)
-    }
-}
-
-impl<T: Field> Field for BTreeMap<Text, T> {
-    fn absorb(&mut self, entry: Value) -> Result<()> {
-        let (mut key, mut mapped) = <(Text, T)>::default();
-        entry.each_field(|number, value| match number {
-            1 => key.absorb(value),
-            2 => mapped.absorb(value),
-            _ => Ok(()),
-        })?;
-        self.insert(key, mapped);
-        Ok(())
     }
 }

@@ -1,57 +1,57 @@
 //! Object metadata, and the kinds of which nothing else is used.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 
-use super::{Wire, Witness, field::Text, scalars::Stamp};
+use super::{Wire, Witness, map::Map, scalars::Stamp, text::Text};
 use crate::model::{
     Identity, Ignored, Kind, Labels, Link, Namespace, Owner, Path, Record, Time, Uid,
 };
 
 messages! {
-    Meta {
-        1 name: Text,
-        2 generate_name: Text,
-        3 namespace: Text,
-        5 uid: Text,
-        6 resource_version: Text,
+    Meta<'a> {
+        1 name: Text<'a>,
+        2 generate_name: Text<'a>,
+        3 namespace: Text<'a>,
+        5 uid: Text<'a>,
+        6 resource_version: Text<'a>,
         7 generation: i64,
         8 creation_timestamp: Stamp,
         9 deletion_timestamp: Stamp,
         10 deletion_grace_period_seconds: Option<i64>,
-        11 labels: BTreeMap<Text, Text>,
-        12 annotations: BTreeMap<Text, Text>,
-        13 owner_references: Vec<OwnerReference>,
-        14 finalizers: Vec<Text>,
+        11 labels: Map<'a, Text<'a>>,
+        12 annotations: Map<'a, Text<'a>>,
+        13 owner_references: Vec<OwnerReference<'a>>,
+        14 finalizers: Vec<Text<'a>>,
     }
-    OwnerReference {
-        1 kind: Text,
-        3 name: Text,
+    OwnerReference<'a> {
+        1 kind: Text<'a>,
+        3 name: Text<'a>,
         6 controller: bool,
     }
-    MetaOnly {
-        1 metadata: Meta,
+    MetaOnly<'a> {
+        1 metadata: Meta<'a>,
     }
-    Identified {
-        1 metadata: Identifiers,
+    Identified<'a> {
+        #[serde(rename = "metadata")] 1 ids: Identifiers<'a>,
     }
-    Identifiers {
-        1 name: Text,
-        3 namespace: Text,
-        5 uid: Text,
-        6 resource_version: Text,
+    Identifiers<'a> {
+        1 name: Text<'a>,
+        3 namespace: Text<'a>,
+        5 uid: Text<'a>,
+        6 resource_version: Text<'a>,
     }
 }
 
 /// A dump that was scrubbed of UIDs still tells its objects apart.
-pub fn uid_or_path(uid: &str, namespace: &str, name: &str) -> Uid {
+pub fn uid_or_path(uid: &Text, namespace: &Text, name: &Text) -> Uid {
     if uid.is_empty() {
         format!("{namespace}/{name}").as_str().into()
     } else {
-        uid.into()
+        Uid::from(&*uid.to_str())
     }
 }
 
-impl Meta {
+impl Meta<'_> {
     pub fn uid(&self) -> Uid {
         uid_or_path(&self.uid, &self.namespace, &self.name)
     }
@@ -91,12 +91,15 @@ impl Meta {
         self.labels.iter().collect()
     }
 
-    pub fn annotation(&self, key: &str) -> &str {
-        self.annotations.get(key).map_or("", Text::as_str)
+    pub fn annotation(&self, key: &str) -> Cow<'_, str> {
+        self.annotations
+            .get(key)
+            .map(Text::to_str)
+            .unwrap_or_default()
     }
 
     pub fn ignored(&self) -> Ignored {
-        Ignored::parse(self.annotation("kubesnag/ignore"))
+        Ignored::parse(&self.annotation("kubesnag/ignore"))
     }
 
     /// Some operators own their pods without setting `controller`.
@@ -118,11 +121,7 @@ impl Meta {
     }
 }
 
-impl Wire for MetaOnly {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for MetaOnly<'_> {
     fn reduce(&self, kind: Kind) -> Record {
         let meta = &self.metadata;
         let link = || Link {

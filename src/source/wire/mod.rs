@@ -7,18 +7,33 @@ mod field;
 /// Declares structs that decode from both formats, each field after its protobuf number.
 /// Every field is optional, and `null` is the same as absent.
 macro_rules! messages {
-    ($($name:ident { $($(#[$attribute:meta])* $number:literal $field:ident: $type:ty,)* })*) => {$(
+    ($($name:ident $(<$borrow:lifetime>)? { $($(#[$attribute:meta])* $number:literal $field:ident: $type:ty,)* })*) => {$(
         #[derive(Default, serde::Deserialize)]
         #[serde(default, rename_all = "camelCase")]
-        pub struct $name {
+        $(#[serde(bound = "'de: 'a")] #[doc = concat!("Borrows its text for `", stringify!($borrow), "`.")])?
+        pub struct $name $(<$borrow>)? {
             $($(#[$attribute])* #[serde(deserialize_with = "crate::source::wire::scalars::or_default")] pub $field: $type,)*
         }
-        numbered!($name { $($number $field),* });
+        numbered!($name $(<$borrow>)? { $($number $field),* });
+        with_meta!($name $($field)*);
     )*};
+}
+
+/// A message that begins with `metadata` is an object.
+macro_rules! with_meta {
+    ($name:ident metadata $($other:ident)*) => {
+        impl<'a> AsRef<crate::source::wire::meta::Meta<'a>> for $name<'a> {
+            fn as_ref(&self) -> &crate::source::wire::meta::Meta<'a> {
+                &self.metadata
+            }
+        }
+    };
+    ($($other:ident)*) => {};
 }
 
 mod budget;
 mod event;
+mod map;
 mod meta;
 mod node;
 mod pod;
@@ -26,12 +41,14 @@ mod pod_spec;
 mod scalars;
 mod selector;
 mod storage;
+mod text;
 mod workload;
 
-use serde::de::DeserializeOwned;
+use compact_str::CompactString;
+use serde::Deserialize;
 
 use crate::model::{Identity, Kind, Record, Time};
-pub use field::Text;
+
 use field::{Field, Value};
 use meta::Meta;
 
@@ -44,15 +61,14 @@ pub enum Format {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decoded {
     pub identity: Identity,
-    pub resource_version: Text,
+    pub resource_version: CompactString,
     pub record: Record,
 }
 
 /// Told each time at which something in the object happened. Deadlines are left out.
 pub type Witness<'a> = &'a mut dyn FnMut(Time);
 
-trait Wire: Field + DeserializeOwned {
-    fn meta(&mut self) -> &mut Meta;
+trait Wire {
     fn reduce(&self, kind: Kind) -> Record;
     fn times(&self, _witness: Witness) {}
 }
@@ -84,21 +100,24 @@ pub fn decode(
 
 /// For a bookmark, and for an object whose other fields cannot be read.
 pub fn decode_identity(kind: Kind, format: Format, bytes: &[u8]) -> anyhow::Result<Decoded> {
-    let meta::Identified { metadata } = parse(format, bytes)?;
+    let meta::Identified { ids } = parse(format, bytes)?;
     let meta = Meta {
-        name: metadata.name,
-        namespace: metadata.namespace,
-        uid: metadata.uid,
+        name: ids.name,
+        namespace: ids.namespace,
+        uid: ids.uid,
         ..Meta::default()
     };
     Ok(Decoded {
         identity: meta.identity(kind),
-        resource_version: metadata.resource_version,
+        resource_version: ids.resource_version.to_str().into(),
         record: Record::Opaque,
     })
 }
 
-pub fn parse<W: Field + DeserializeOwned>(format: Format, bytes: &[u8]) -> anyhow::Result<W> {
+pub fn parse<'a, W: Field<'a> + Deserialize<'a>>(
+    format: Format,
+    bytes: &'a [u8],
+) -> anyhow::Result<W> {
     Ok(match format {
         Format::Json => serde_json::from_slice(bytes)?,
         Format::Protobuf => {
@@ -109,34 +128,33 @@ pub fn parse<W: Field + DeserializeOwned>(format: Format, bytes: &[u8]) -> anyho
     })
 }
 
-fn decode_as<W: Wire>(
+fn decode_as<'a, W: Wire + AsRef<Meta<'a>> + Field<'a> + Deserialize<'a>>(
     kind: Kind,
     format: Format,
-    bytes: &[u8],
+    bytes: &'a [u8],
     witness: Option<Witness>,
 ) -> anyhow::Result<Decoded> {
-    let mut object: W = parse(format, bytes)?;
-    anyhow::ensure!(!object.meta().name.is_empty(), "it has no metadata.name");
+    let object: W = parse(format, bytes)?;
+    let meta = object.as_ref();
+    anyhow::ensure!(!meta.name.is_empty(), "it has no metadata.name");
     if let Some(witness) = witness {
-        object.meta().times(witness);
+        meta.times(witness);
         object.times(witness);
     }
-    let record = object.reduce(kind);
-    let meta = object.meta();
     Ok(Decoded {
         identity: meta.identity(kind),
-        resource_version: std::mem::take(&mut meta.resource_version),
-        record,
+        resource_version: meta.resource_version.to_str().into(),
+        record: object.reduce(kind),
     })
 }
 
 messages! {
     Status {
-        3 message: Text,
+        3 message: String,
         6 code: i32,
     }
     ListMeta {
-        2 resource_version: Text,
-        #[serde(rename = "continue")] 3 next_page: Text,
+        2 resource_version: String,
+        #[serde(rename = "continue")] 3 next_page: String,
     }
 }

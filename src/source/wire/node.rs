@@ -1,13 +1,12 @@
 //! Nodes, and the mark that each drainer leaves on them.
 
-use std::collections::BTreeMap;
-
 use super::{
     Wire, Witness,
-    field::Text,
+    map::Map,
     meta::Meta,
     pod::{Condition, condition},
-    scalars::{Quantity, Stamp, quotation, resources},
+    scalars::{Quantity, Stamp, quotation},
+    text::Text,
 };
 use crate::model::{
     self, Drainer, Kind, Mark, Name, Readiness, Record, Seconds, Shared, Time, UNINITIALIZED,
@@ -18,50 +17,47 @@ use crate::model::{
 const REGISTRATION: Seconds = 30;
 
 messages! {
-    Node {
-        1 metadata: Meta,
-        2 spec: NodeSpec,
-        3 status: NodeStatus,
+    Node<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: NodeSpec<'a>,
+        3 status: NodeStatus<'a>,
     }
-    NodeSpec {
+    NodeSpec<'a> {
         4 unschedulable: bool,
-        5 taints: Vec<Taint>,
+        5 taints: Vec<Taint<'a>>,
     }
-    Taint {
-        1 key: Text,
-        2 value: Text,
-        3 effect: Text,
+    Taint<'a> {
+        1 key: Text<'a>,
+        2 value: Text<'a>,
+        3 effect: Text<'a>,
         4 time_added: Stamp,
     }
-    NodeStatus {
-        2 allocatable: BTreeMap<Text, Quantity>,
-        4 conditions: Vec<Condition>,
-        7 node_info: NodeInfo,
-        10 volumes_attached: Vec<AttachedVolume>,
+    NodeStatus<'a> {
+        2 allocatable: Map<'a, Quantity<'a>>,
+        4 conditions: Vec<Condition<'a>>,
+        7 node_info: NodeInfo<'a>,
+        10 volumes_attached: Vec<AttachedVolume<'a>>,
     }
-    NodeInfo {
-        7 kubelet_version: Text,
+    NodeInfo<'a> {
+        7 kubelet_version: Text<'a>,
     }
-    AttachedVolume {
-        1 name: Text,
+    AttachedVolume<'a> {
+        1 name: Text<'a>,
     }
 }
 
-impl Wire for Node {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Node<'_> {
     fn reduce(&self, _: Kind) -> Record {
         let (meta, status) = (&self.metadata, &self.status);
         let ready = status
             .conditions
             .iter()
             .find(|condition| condition.name == "Ready");
-        let readiness = match ready.map(|ready| (&*ready.status, &*ready.reason)) {
-            Some(("True", _)) => Readiness::Ready,
-            Some(("False", _)) => Readiness::False,
-            None | Some((_, "NodeStatusNeverUpdated")) => Readiness::Unreported,
+        let readiness = match ready.map(|ready| (ready.status.as_bytes(), ready.reason.as_bytes()))
+        {
+            Some((b"True", _)) => Readiness::Ready,
+            Some((b"False", _)) => Readiness::False,
+            None | Some((_, b"NodeStatusNeverUpdated")) => Readiness::Unreported,
             Some(_) => Readiness::Unknown,
         };
         let transition = ready
@@ -96,10 +92,10 @@ impl Wire for Node {
             },
             message: ready
                 .filter(|_| readiness != Readiness::Ready)
-                .map(|ready| quotation(&ready.message))
+                .map(|ready| quotation(&ready.message.to_str()))
                 .unwrap_or_default(),
             runtime_condition: self.runtime_condition(),
-            allocatable: Shared::new(resources(&status.allocatable)),
+            allocatable: Shared::new(status.allocatable.amounts().collect()),
             kubelet_version: (&status.node_info.kubelet_version).into(),
             attached: status
                 .volumes_attached
@@ -121,8 +117,8 @@ impl Wire for Node {
     }
 }
 
-impl Node {
-    fn taint(&self, key: &str) -> Option<&Taint> {
+impl Node<'_> {
+    fn taint(&self, key: &str) -> Option<&Taint<'_>> {
         self.spec.taints.iter().find(|taint| taint.key == key)
     }
 
@@ -151,7 +147,7 @@ impl Node {
         if let Some(taint) = self.taint("ToBeDeletedByClusterAutoscaler") {
             Some((
                 Drainer::ClusterAutoscaler,
-                taint.value.parse().ok().map(Time::from_unix),
+                taint.value.parse().map(Time::from_unix),
             ))
         } else if tainted(&["karpenter.sh/disrupted", "karpenter.sh/disruption"]).is_some()
             || (deleted.is_some()
@@ -183,7 +179,7 @@ impl Node {
         {
             Some((Drainer::MachineConfig, None))
         } else if let Some(started) = meta.annotations.get("weave.works/kured-reboot-in-progress") {
-            Some((Drainer::Kured, started.parse().ok()))
+            Some((Drainer::Kured, started.parse()))
         } else if let Some(draining) = condition(&self.status.conditions, "DrainInProgress", "True")
         {
             Some((Drainer::Condition, draining.last_transition_time.time()))
@@ -195,13 +191,12 @@ impl Node {
     }
 }
 
-impl Taint {
+impl Taint<'_> {
     fn reduce(&self) -> Option<model::Taint> {
         Some(model::Taint {
             key: (&self.key).into(),
             value: (&self.value).into(),
-            effect: self.effect.parse().ok()?,
-            added: self.time_added.time(),
+            effect: self.effect.parse()?,
         })
     }
 }

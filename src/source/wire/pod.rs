@@ -2,75 +2,71 @@
 
 use super::{
     Wire, Witness,
-    field::Text,
     meta::Meta,
     pod_spec::PodSpec,
     scalars::{Stamp, quotation},
+    text::Text,
 };
 use crate::model::{self, Deletion, Detail, Kind, Name, Phase, Record, Shape, Shared, Time};
 
 messages! {
-    Pod {
-        1 metadata: Meta,
-        2 spec: PodSpec,
-        3 status: PodStatus,
+    Pod<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: PodSpec<'a>,
+        3 status: PodStatus<'a>,
     }
-    PodStatus {
-        1 phase: Text,
-        2 conditions: Vec<Condition>,
-        3 message: Text,
-        4 reason: Text,
+    PodStatus<'a> {
+        1 phase: Text<'a>,
+        2 conditions: Vec<Condition<'a>>,
+        3 message: Text<'a>,
+        4 reason: Text<'a>,
         7 start_time: Stamp,
-        8 container_statuses: Vec<ContainerStatus>,
-        10 init_container_statuses: Vec<ContainerStatus>,
-        11 nominated_node_name: Text,
+        8 container_statuses: Vec<ContainerStatus<'a>>,
+        10 init_container_statuses: Vec<ContainerStatus<'a>>,
+        11 nominated_node_name: Text<'a>,
     }
-    Condition {
-        #[serde(rename = "type")] 1 name: Text,
-        2 status: Text,
+    Condition<'a> {
+        #[serde(rename = "type")] 1 name: Text<'a>,
+        2 status: Text<'a>,
         3 last_heartbeat_time: Stamp,
         4 last_transition_time: Stamp,
-        5 reason: Text,
-        6 message: Text,
+        5 reason: Text<'a>,
+        6 message: Text<'a>,
     }
-    ContainerStatus {
-        2 state: ContainerState,
+    ContainerStatus<'a> {
+        2 state: ContainerState<'a>,
         5 restart_count: i32,
     }
-    ContainerState {
-        1 waiting: Option<Waiting>,
+    ContainerState<'a> {
+        1 waiting: Option<Waiting<'a>>,
         2 running: Option<Running>,
-        3 terminated: Option<Terminated>,
+        3 terminated: Option<Terminated<'a>>,
     }
-    Waiting {
-        1 reason: Text,
+    Waiting<'a> {
+        1 reason: Text<'a>,
     }
     Running {
         1 started_at: Stamp,
     }
-    Terminated {
+    Terminated<'a> {
         1 exit_code: i32,
-        3 reason: Text,
+        3 reason: Text<'a>,
         6 finished_at: Stamp,
     }
 }
 
 /// Nodes and pods share one shape of condition.
 pub fn condition<'a>(
-    conditions: &'a [Condition],
+    conditions: &'a [Condition<'a>],
     name: &str,
     status: &str,
-) -> Option<&'a Condition> {
+) -> Option<&'a Condition<'a>> {
     conditions
         .iter()
         .find(|condition| condition.name == name && condition.status == status)
 }
 
-impl Wire for Pod {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Pod<'_> {
     fn reduce(&self, _: Kind) -> Record {
         let phase = self.status.phase.parse().unwrap_or_default();
         let ran = matches!(phase, Phase::Running | Phase::Succeeded)
@@ -79,7 +75,7 @@ impl Wire for Pod {
             phase == Phase::Running && self.metadata.deletion_timestamp.time().is_none();
         Record::Pod(model::Pod {
             uid: self.metadata.uid(),
-            name: self.metadata.name.as_str().into(),
+            name: self.metadata.name.to_str().into(),
             node: (&self.spec.node_name).into(),
             shape: Shared::new(self.shape()),
             created: self.metadata.created(),
@@ -108,26 +104,29 @@ impl Wire for Pod {
     }
 }
 
-impl Pod {
-    fn condition(&self, name: &str, status: &str) -> Option<&Condition> {
+impl Pod<'_> {
+    fn condition(&self, name: &str, status: &str) -> Option<&Condition<'_>> {
         condition(&self.status.conditions, name, status)
     }
 
-    fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
+    fn containers(&self) -> impl Iterator<Item = &ContainerStatus<'_>> {
         self.status
             .container_statuses
             .iter()
             .chain(&self.status.init_container_statuses)
     }
 
-    fn exits(&self) -> impl Iterator<Item = &Terminated> {
+    fn exits(&self) -> impl Iterator<Item = &Terminated<'_>> {
         self.containers()
             .filter_map(|container| container.state.terminated.as_ref())
     }
 
     fn shape(&self) -> Shape {
         let meta = &self.metadata;
-        let mirror = meta.annotations.contains_key("kubernetes.io/config.mirror");
+        let mirror = meta
+            .annotations
+            .get("kubernetes.io/config.mirror")
+            .is_some();
         let owner = meta.owner().filter(|_| !mirror);
         let claims = self.spec.claims(Some(&meta.name));
         let mut spec = self.spec.reduce();
@@ -175,7 +174,7 @@ impl Pod {
                 .condition("PodScheduled", "True")
                 .and_then(|condition| condition.last_transition_time.time()),
             reason: (&status.reason).into(),
-            message: quotation(&status.message),
+            message: quotation(&status.message.to_str()),
             disruption: self
                 .condition("DisruptionTarget", "True")
                 .map(|condition| (&condition.reason).into())
@@ -241,11 +240,8 @@ impl Pod {
         let refused = self
             .condition("PodScheduled", "False")
             .filter(|condition| condition.reason != "SchedulingGated")?;
-        let verdict = refused
-            .message
-            .split(" preemption:")
-            .next()
-            .unwrap_or_default();
+        let message = refused.message.to_str();
+        let verdict = message.split(" preemption:").next().unwrap_or_default();
         Some((
             refused
                 .last_transition_time
@@ -256,7 +252,7 @@ impl Pod {
     }
 }
 
-impl ContainerStatus {
+impl ContainerStatus<'_> {
     /// The kubelet also marks as terminated the containers that it never created.
     fn has_started(&self) -> bool {
         let exited = self
@@ -270,8 +266,8 @@ impl ContainerStatus {
     fn is_past_volumes(&self) -> bool {
         self.state.waiting.as_ref().is_some_and(|waiting| {
             !matches!(
-                &*waiting.reason,
-                "" | "ContainerCreating" | "PodInitializing"
+                waiting.reason.as_bytes(),
+                b"" | b"ContainerCreating" | b"PodInitializing"
             )
         })
     }

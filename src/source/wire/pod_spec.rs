@@ -1,54 +1,53 @@
 //! The pod spec, of a pod or of a template.
 
-use std::collections::BTreeMap;
-
 use super::{
-    field::Text,
-    scalars::{Present, Quantity, resources},
+    map::Map,
+    scalars::{Present, Quantity},
     selector::{NodeSelector, selector},
+    text::Text,
 };
 use crate::model::{self, Name, Resources, Spec};
 
 messages! {
-    PodSpec {
-        1 volumes: Vec<Volume>,
-        2 containers: Vec<Container>,
-        3 restart_policy: Text,
-        7 node_selector: BTreeMap<Text, Text>,
-        10 node_name: Text,
+    PodSpec<'a> {
+        1 volumes: Vec<Volume<'a>>,
+        2 containers: Vec<Container<'a>>,
+        3 restart_policy: Text<'a>,
+        7 node_selector: Map<'a, Text<'a>>,
+        10 node_name: Text<'a>,
         11 host_network: bool,
-        18 affinity: Affinity,
-        20 init_containers: Vec<Container>,
-        22 tolerations: Vec<Toleration>,
-        32 overhead: BTreeMap<Text, Quantity>,
-        33 topology_spread_constraints: Vec<Spread>,
+        18 affinity: Affinity<'a>,
+        20 init_containers: Vec<Container<'a>>,
+        22 tolerations: Vec<Toleration<'a>>,
+        32 overhead: Map<'a, Quantity<'a>>,
+        33 topology_spread_constraints: Vec<Spread<'a>>,
         39 resource_claims: Vec<Present>,
-        40 resources: Requirements,
+        40 resources: Requirements<'a>,
     }
-    Container {
-        1 name: Text,
+    Container<'a> {
+        1 name: Text<'a>,
         6 ports: Vec<Port>,
-        8 resources: Requirements,
-        24 restart_policy: Text,
+        8 resources: Requirements<'a>,
+        24 restart_policy: Text<'a>,
     }
     Port {
         2 host_port: i32,
     }
-    Requirements {
-        2 requests: BTreeMap<Text, Quantity>,
+    Requirements<'a> {
+        2 requests: Map<'a, Quantity<'a>>,
     }
-    Volume {
-        1 name: Text,
-        #[serde(flatten)] 2 source: VolumeSource,
+    Volume<'a> {
+        1 name: Text<'a>,
+        #[serde(flatten)] 2 source: VolumeSource<'a>,
     }
-    VolumeSource {
-        1 host_path: Option<HostPath>,
+    VolumeSource<'a> {
+        1 host_path: Option<HostPath<'a>>,
         3 gce_persistent_disk: Option<Present>,
         4 aws_elastic_block_store: Option<Present>,
         7 nfs: Option<Present>,
         8 iscsi: Option<Present>,
         9 glusterfs: Option<Present>,
-        10 persistent_volume_claim: Option<ClaimSource>,
+        10 persistent_volume_claim: Option<ClaimSource<'a>>,
         11 rbd: Option<Present>,
         12 flex_volume: Option<Present>,
         13 cinder: Option<Present>,
@@ -59,39 +58,39 @@ messages! {
         28 csi: Option<Present>,
         29 ephemeral: Option<Present>,
     }
-    HostPath {
-        1 path: Text,
+    HostPath<'a> {
+        1 path: Text<'a>,
     }
-    ClaimSource {
-        1 claim_name: Text,
+    ClaimSource<'a> {
+        1 claim_name: Text<'a>,
     }
-    Toleration {
-        1 key: Text,
-        2 operator: Text,
-        3 value: Text,
-        4 effect: Text,
+    Toleration<'a> {
+        1 key: Text<'a>,
+        2 operator: Text<'a>,
+        3 value: Text<'a>,
+        4 effect: Text<'a>,
         5 toleration_seconds: Option<i64>,
     }
-    Affinity {
-        1 node_affinity: NodeAffinity,
+    Affinity<'a> {
+        1 node_affinity: NodeAffinity<'a>,
         2 pod_affinity: PodAffinity,
         3 pod_anti_affinity: PodAffinity,
     }
-    NodeAffinity {
-        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")] 1 required: Option<NodeSelector>,
+    NodeAffinity<'a> {
+        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")] 1 required: Option<NodeSelector<'a>>,
     }
     PodAffinity {
         #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")] 1 required: Vec<Present>,
     }
-    Spread {
-        3 when_unsatisfiable: Text,
+    Spread<'a> {
+        3 when_unsatisfiable: Text<'a>,
     }
 }
 
-impl PodSpec {
+impl PodSpec<'_> {
     pub fn reduce(&self) -> Spec {
         Spec {
-            task: matches!(&*self.restart_policy, "Never" | "OnFailure"),
+            task: matches!(self.restart_policy.as_bytes(), b"Never" | b"OnFailure"),
             sidecar: self
                 .init_containers
                 .iter()
@@ -115,7 +114,7 @@ impl PodSpec {
     }
 
     /// An ephemeral volume's claim is named after the pod, so a template has none.
-    pub fn claims(&self, pod: Option<&str>) -> Box<[Name]> {
+    pub fn claims(&self, pod: Option<&Text>) -> Box<[Name]> {
         let claim = |volume: &Volume| match (
             &volume.source.persistent_volume_claim,
             &volume.source.ephemeral,
@@ -136,7 +135,7 @@ impl PodSpec {
             .iter()
             .filter_map(|volume| Some(&volume.source.host_path.as_ref()?.path));
         paths
-            .find(|path| path.split('/').any(|part| part == segment))
+            .find(|path| path.to_str().split('/').any(|part| part == segment))
             .map(Into::into)
     }
 
@@ -144,7 +143,7 @@ impl PodSpec {
     fn requests(&self) -> Resources {
         let (mut running, mut start_up) = (Resources::default(), Resources::default());
         for container in &self.init_containers {
-            let mut requests = resources(&container.resources.requests);
+            let mut requests: Resources = container.resources.requests.amounts().collect();
             if container.is_sidecar() {
                 running.add(&requests);
             } else {
@@ -153,11 +152,11 @@ impl PodSpec {
             }
         }
         for container in &self.containers {
-            running.add(&resources(&container.resources.requests));
+            running.extend(container.resources.requests.amounts());
         }
         running.raise_to(&start_up);
-        running.raise_to(&resources(&self.resources.requests));
-        running.add(&resources(&self.overhead));
+        running.raise_to(&self.resources.requests.amounts().collect());
+        running.extend(self.overhead.amounts());
         running
     }
 
@@ -193,13 +192,13 @@ impl PodSpec {
     }
 }
 
-impl Container {
+impl Container<'_> {
     fn is_sidecar(&self) -> bool {
         self.restart_policy == "Always"
     }
 }
 
-impl VolumeSource {
+impl VolumeSource<'_> {
     fn remote_type(&self) -> Option<&'static str> {
         let types = [
             ("csi", &self.csi),
@@ -222,12 +221,12 @@ impl VolumeSource {
     }
 }
 
-impl Toleration {
+impl Toleration<'_> {
     fn reduce(&self) -> model::Toleration {
         model::Toleration {
             key: (&self.key).into(),
             value: (self.operator != "Exists").then(|| (&self.value).into()),
-            effect: self.effect.parse().ok(),
+            effect: self.effect.parse(),
             expires: self.toleration_seconds.is_some(),
         }
     }

@@ -1,11 +1,9 @@
 //! Values that are plain in JSON and messages in protobuf.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::{Witness, field::Text};
-use crate::model::{Amount, Name, Resources, Time, parse_quantity};
+use super::{Witness, map::Map, text::Text};
+use crate::model::{Amount, Name, Time, parse_quantity};
 
 pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
@@ -38,7 +36,7 @@ impl<'de> Deserialize<'de> for Stamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let time: Time = Text::deserialize(deserializer)?
             .parse()
-            .map_err(|_| D::Error::custom("expected an RFC 3339 time"))?;
+            .ok_or_else(|| D::Error::custom("expected an RFC 3339 time"))?;
         Ok(Self {
             seconds: time.unix(),
         })
@@ -46,13 +44,13 @@ impl<'de> Deserialize<'de> for Stamp {
 }
 
 #[derive(Default)]
-pub struct Quantity {
-    pub text: Text,
+pub struct Quantity<'a> {
+    pub text: Text<'a>,
 }
 
-numbered!(Quantity { 1 text });
+numbered!(Quantity<'a> { 1 text });
 
-impl<'de> Deserialize<'de> for Quantity {
+impl<'de> Deserialize<'de> for Quantity<'_> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match serde_json::Value::deserialize(deserializer)? {
             serde_json::Value::String(text) => Ok(Self { text: text.into() }),
@@ -64,33 +62,34 @@ impl<'de> Deserialize<'de> for Quantity {
     }
 }
 
-pub fn resources(quantities: &BTreeMap<Text, Quantity>) -> Resources {
-    let mut resources = Resources::default();
-    for (name, quantity) in quantities {
-        resources.set(&name.into(), parse_quantity(&quantity.text).unwrap_or(0));
+impl Map<'_, Quantity<'_>> {
+    pub fn amounts(&self) -> impl Iterator<Item = (Name, i64)> {
+        self.iter().filter_map(|(name, quantity)| {
+            Some((name.into(), parse_quantity(&quantity.text.to_str())?))
+        })
     }
-    resources
 }
 
 #[derive(Default)]
-pub struct IntOrString {
+pub struct IntOrString<'a> {
     pub number: i32,
-    pub text: Text,
+    pub text: Text<'a>,
 }
 
-numbered!(IntOrString { 2 number, 3 text });
+numbered!(IntOrString<'a> { 2 number, 3 text });
 
-impl IntOrString {
+impl IntOrString<'_> {
     pub fn amount(&self) -> Amount {
         let percent = self
             .text
+            .to_str()
             .strip_suffix('%')
             .and_then(|digits| digits.parse().ok());
         percent.map_or(Amount::Count(self.number), Amount::Percent)
     }
 }
 
-impl<'de> Deserialize<'de> for IntOrString {
+impl<'de> Deserialize<'de> for IntOrString<'_> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = Quantity::deserialize(deserializer)?.text;
         Ok(Self {

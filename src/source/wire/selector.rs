@@ -1,30 +1,28 @@
 //! Label selectors and node selectors.
 
-use std::collections::BTreeMap;
-
-use super::field::Text;
+use super::{map::Map, text::Text};
 use crate::model::{Affinity, Requirement, Selector, Term};
 
 messages! {
-    LabelSelector {
-        1 match_labels: BTreeMap<Text, Text>,
-        2 match_expressions: Vec<Expression>,
+    LabelSelector<'a> {
+        1 match_labels: Map<'a, Text<'a>>,
+        2 match_expressions: Vec<Expression<'a>>,
     }
-    NodeSelector {
-        1 node_selector_terms: Vec<NodeSelectorTerm>,
+    NodeSelector<'a> {
+        1 node_selector_terms: Vec<NodeSelectorTerm<'a>>,
     }
-    NodeSelectorTerm {
-        1 match_expressions: Vec<Expression>,
-        2 match_fields: Vec<Expression>,
+    NodeSelectorTerm<'a> {
+        1 match_expressions: Vec<Expression<'a>>,
+        2 match_fields: Vec<Expression<'a>>,
     }
-    Expression {
-        1 key: Text,
-        2 operator: Text,
-        3 values: Vec<Text>,
+    Expression<'a> {
+        1 key: Text<'a>,
+        2 operator: Text<'a>,
+        3 values: Vec<Text<'a>>,
     }
 }
 
-pub fn selector(labels: &BTreeMap<Text, Text>, expressions: &[Expression]) -> Selector {
+pub fn selector(labels: &Map<Text>, expressions: &[Expression]) -> Selector {
     let equalities = labels
         .iter()
         .map(|(key, value)| Requirement::equals(key, value));
@@ -36,14 +34,14 @@ pub fn selector(labels: &BTreeMap<Text, Text>, expressions: &[Expression]) -> Se
     Selector(equalities.chain(expressions).collect())
 }
 
-impl NodeSelector {
+impl NodeSelector<'_> {
     /// An empty term matches no node, so it is left out.
     pub fn affinity(&self) -> Affinity {
         let terms = self
             .node_selector_terms
             .iter()
             .filter(|term| !term.match_expressions.is_empty() || !term.match_fields.is_empty());
-        let all_of = |expressions| selector(&BTreeMap::new(), expressions);
+        let all_of = |expressions| selector(&Map::default(), expressions);
         Affinity(
             terms
                 .map(|term| Term {

@@ -2,10 +2,10 @@
 
 use super::{
     Wire, Witness,
-    field::Text,
     meta::Meta,
     scalars::{Present, Stamp, quotation},
     selector::NodeSelector,
+    text::Text,
 };
 use crate::model::{
     self, Affinity, BETA_REGION, BETA_ZONE, Kind, Name, Operator, REGION, Reach, Record,
@@ -13,24 +13,24 @@ use crate::model::{
 };
 
 messages! {
-    Claim {
-        1 metadata: Meta,
-        2 spec: ClaimSpec,
+    Claim<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: ClaimSpec<'a>,
     }
-    ClaimSpec {
-        1 access_modes: Vec<Text>,
-        3 volume_name: Text,
+    ClaimSpec<'a> {
+        1 access_modes: Vec<Text<'a>>,
+        3 volume_name: Text<'a>,
     }
-    Volume {
-        1 metadata: Meta,
-        2 spec: VolumeSpec,
+    Volume<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: VolumeSpec<'a>,
     }
-    VolumeSpec {
-        #[serde(flatten)] 2 source: VolumeSource,
-        3 access_modes: Vec<Text>,
-        9 node_affinity: VolumeAffinity,
+    VolumeSpec<'a> {
+        #[serde(flatten)] 2 source: VolumeSource<'a>,
+        3 access_modes: Vec<Text<'a>>,
+        9 node_affinity: VolumeAffinity<'a>,
     }
-    VolumeSource {
+    VolumeSource<'a> {
         1 gce_persistent_disk: Option<Present>,
         2 aws_elastic_block_store: Option<Present>,
         3 host_path: Option<Present>,
@@ -38,45 +38,45 @@ messages! {
         8 cinder: Option<Present>,
         16 azure_disk: Option<Present>,
         20 local: Option<Present>,
-        22 csi: Option<CsiSource>,
+        22 csi: Option<CsiSource<'a>>,
     }
-    CsiSource {
-        1 driver: Text,
-        2 volume_handle: Text,
+    CsiSource<'a> {
+        1 driver: Text<'a>,
+        2 volume_handle: Text<'a>,
     }
-    VolumeAffinity {
-        1 required: Option<NodeSelector>,
+    VolumeAffinity<'a> {
+        1 required: Option<NodeSelector<'a>>,
     }
-    Attachment {
-        1 metadata: Meta,
-        2 spec: AttachmentSpec,
-        3 status: AttachmentStatus,
+    Attachment<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: AttachmentSpec<'a>,
+        3 status: AttachmentStatus<'a>,
     }
-    AttachmentSpec {
-        2 source: AttachmentSource,
-        3 node_name: Text,
+    AttachmentSpec<'a> {
+        2 source: AttachmentSource<'a>,
+        3 node_name: Text<'a>,
     }
-    AttachmentSource {
-        1 persistent_volume_name: Text,
+    AttachmentSource<'a> {
+        1 persistent_volume_name: Text<'a>,
     }
-    AttachmentStatus {
+    AttachmentStatus<'a> {
         1 attached: bool,
-        3 attach_error: Option<VolumeError>,
-        4 detach_error: Option<VolumeError>,
+        3 attach_error: Option<VolumeError<'a>>,
+        4 detach_error: Option<VolumeError<'a>>,
     }
-    VolumeError {
+    VolumeError<'a> {
         1 time: Stamp,
-        2 message: Text,
+        2 message: Text<'a>,
     }
-    CsiNode {
-        1 metadata: Meta,
-        2 spec: CsiNodeSpec,
+    CsiNode<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: CsiNodeSpec<'a>,
     }
-    CsiNodeSpec {
-        1 drivers: Vec<Driver>,
+    CsiNodeSpec<'a> {
+        1 drivers: Vec<Driver<'a>>,
     }
-    Driver {
-        1 name: Text,
+    Driver<'a> {
+        1 name: Text<'a>,
         4 allocatable: Slots,
     }
     Slots {
@@ -84,11 +84,7 @@ messages! {
     }
 }
 
-impl Wire for Claim {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Claim<'_> {
     fn reduce(&self, _: Kind) -> Record {
         Record::Claim(model::Claim {
             path: self.metadata.path(),
@@ -110,7 +106,7 @@ struct Migration {
     zone_key: &'static str,
 }
 
-impl VolumeSource {
+impl VolumeSource<'_> {
     fn migration(&self) -> Option<Migration> {
         let migrations = [
             (
@@ -168,7 +164,7 @@ impl Migration {
     }
 }
 
-impl Volume {
+impl Volume<'_> {
     fn reach(&self) -> Reach {
         let mut affinity = self
             .spec
@@ -188,6 +184,7 @@ impl Volume {
                     .metadata
                     .labels
                     .get(key)?
+                    .to_str()
                     .split("__")
                     .map(Into::into)
                     .collect();
@@ -207,11 +204,7 @@ impl Volume {
     }
 }
 
-impl Wire for Volume {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Volume<'_> {
     fn reduce(&self, _: Kind) -> Record {
         let VolumeSpec {
             source,
@@ -221,13 +214,13 @@ impl Wire for Volume {
         let driver = source
             .csi
             .as_ref()
-            .map(|csi| &*csi.driver)
-            .or(source.migration().map(|migration| migration.driver));
+            .map(|csi| Name::from(&csi.driver))
+            .or(source.migration().map(|migration| migration.driver.into()));
         let never_attached =
             source.nfs.is_some() || source.host_path.is_some() || source.local.is_some();
         Record::Volume(model::Volume {
             name: (&self.metadata.name).into(),
-            driver: driver.unwrap_or_default().into(),
+            driver: driver.unwrap_or_default(),
             attached_as: source
                 .csi
                 .as_ref()
@@ -235,20 +228,21 @@ impl Wire for Volume {
                 .unwrap_or_default(),
             single_node: !never_attached
                 && !access_modes.is_empty()
-                && !access_modes.iter().any(|mode| mode.ends_with("Many")),
+                && !access_modes
+                    .iter()
+                    .any(|mode| mode.to_str().ends_with("Many")),
             reach: Shared::new(self.reach()),
         })
     }
 }
 
-impl Wire for Attachment {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Attachment<'_> {
     fn reduce(&self, _: Kind) -> Record {
-        let words =
-            |error: &Option<VolumeError>| error.as_ref().map(|error| quotation(&error.message));
+        let words = |error: &Option<VolumeError>| {
+            error
+                .as_ref()
+                .map(|error| quotation(&error.message.to_str()))
+        };
         Record::Attachment(model::Attachment {
             name: (&self.metadata.name).into(),
             volume: (&self.spec.source.persistent_volume_name).into(),
@@ -269,11 +263,7 @@ impl Wire for Attachment {
     }
 }
 
-impl Wire for CsiNode {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for CsiNode<'_> {
     fn reduce(&self, _: Kind) -> Record {
         let limit = |driver: &Driver| {
             Some((
@@ -286,6 +276,7 @@ impl Wire for CsiNode {
             migrated_plugins: self
                 .metadata
                 .annotation("storage.alpha.kubernetes.io/migrated-plugins")
+                .as_ref()
                 .into(),
             limits: Shared::new(self.spec.drivers.iter().filter_map(limit).collect()),
         })

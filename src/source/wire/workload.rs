@@ -1,62 +1,62 @@
 //! The kinds whose pod templates are used.
 
-use super::{Wire, field::Text, meta::Meta, pod_spec::PodSpec, scalars::IntOrString};
+use super::{Wire, meta::Meta, pod_spec::PodSpec, scalars::IntOrString, text::Text};
 use crate::model::{
     Amount, Effect, Kind, NOT_READY, Object, Record, Rolling, Shared, Spec, Toleration,
     UNREACHABLE, UNSCHEDULABLE, Workload,
 };
 
 messages! {
-    Template {
-        2 spec: PodSpec,
+    Template<'a> {
+        2 spec: PodSpec<'a>,
     }
-    DaemonSet {
-        1 metadata: Meta,
-        2 spec: DaemonSetSpec,
+    DaemonSet<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: DaemonSetSpec<'a>,
         3 status: DaemonSetStatus,
     }
-    DaemonSetSpec {
-        2 template: Template,
+    DaemonSetSpec<'a> {
+        2 template: Template<'a>,
     }
     DaemonSetStatus {
         1 current_number_scheduled: i32,
     }
-    Deployment {
-        1 metadata: Meta,
-        2 spec: DeploymentSpec,
+    Deployment<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: DeploymentSpec<'a>,
     }
-    DeploymentSpec {
+    DeploymentSpec<'a> {
         1 replicas: Option<i32>,
-        3 template: Template,
-        4 strategy: Strategy,
+        3 template: Template<'a>,
+        4 strategy: Strategy<'a>,
     }
-    Strategy {
-        #[serde(rename = "type")] 1 name: Text,
-        2 rolling_update: RollingUpdate,
+    Strategy<'a> {
+        #[serde(rename = "type")] 1 name: Text<'a>,
+        2 rolling_update: RollingUpdate<'a>,
     }
-    RollingUpdate {
-        1 max_unavailable: Option<IntOrString>,
-        2 max_surge: Option<IntOrString>,
+    RollingUpdate<'a> {
+        1 max_unavailable: Option<IntOrString<'a>>,
+        2 max_surge: Option<IntOrString<'a>>,
     }
-    StatefulSet {
-        1 metadata: Meta,
-        2 spec: StatefulSetSpec,
+    StatefulSet<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: StatefulSetSpec<'a>,
     }
-    StatefulSetSpec {
-        3 template: Template,
+    StatefulSetSpec<'a> {
+        3 template: Template<'a>,
     }
-    CronJob {
-        1 metadata: Meta,
-        2 spec: CronJobSpec,
+    CronJob<'a> {
+        1 metadata: Meta<'a>,
+        2 spec: CronJobSpec<'a>,
     }
-    CronJobSpec {
-        5 job_template: JobTemplate,
+    CronJobSpec<'a> {
+        5 job_template: JobTemplate<'a>,
     }
-    JobTemplate {
-        2 spec: JobSpec,
+    JobTemplate<'a> {
+        2 spec: JobSpec<'a>,
     }
-    JobSpec {
-        6 template: Template,
+    JobSpec<'a> {
+        6 template: Template<'a>,
     }
 }
 
@@ -72,11 +72,7 @@ fn workload(kind: Kind, meta: &Meta, Template { spec }: &Template) -> Workload {
     }
 }
 
-impl Wire for DaemonSet {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for DaemonSet<'_> {
     fn reduce(&self, kind: Kind) -> Record {
         let template = &self.spec.template;
         let workload = workload(kind, &self.metadata, template);
@@ -122,11 +118,7 @@ fn added_by_controller(host_network: bool) -> impl Iterator<Item = Toleration> {
         })
 }
 
-impl Wire for Deployment {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for Deployment<'_> {
     fn reduce(&self, kind: Kind) -> Record {
         let DeploymentSpec {
             replicas,
@@ -150,11 +142,7 @@ impl Wire for Deployment {
     }
 }
 
-impl Wire for StatefulSet {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for StatefulSet<'_> {
     fn reduce(&self, kind: Kind) -> Record {
         Record::Workload(Box::new(workload(
             kind,
@@ -164,11 +152,7 @@ impl Wire for StatefulSet {
     }
 }
 
-impl Wire for CronJob {
-    fn meta(&mut self) -> &mut Meta {
-        &mut self.metadata
-    }
-
+impl Wire for CronJob<'_> {
     fn reduce(&self, kind: Kind) -> Record {
         Record::Workload(Box::new(workload(
             kind,

@@ -13,6 +13,7 @@ mod relists;
 mod silence;
 mod stage;
 mod time;
+mod transfer;
 
 use std::thread;
 
@@ -35,6 +36,11 @@ fn lost_sight_is_admitted_and_regained() {
 #[test]
 fn ages_and_causes_survive_restarts_skew_and_lag() {
     play(time::SCENARIOS);
+}
+
+#[test]
+fn lists_travel_small_and_arrive_whole() {
+    play(transfer::SCENARIOS);
 }
 
 fn play(scenarios: &[Scenario]) {

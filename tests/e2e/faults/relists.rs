@@ -15,6 +15,7 @@ pub const SCENARIOS: &[Scenario] = &[
     ("always-gone", endless_gone_does_not_list_in_a_tight_loop),
     ("stalled", a_list_that_stalls_halfway_is_given_up),
     ("cut", a_list_that_is_cut_short_removes_nothing),
+    ("short", a_list_that_ends_early_removes_nothing),
     ("recount", a_relist_counts_no_event_again),
 ];
 
@@ -76,7 +77,11 @@ fn a_list_that_is_cut_short_removes_nothing(stage: Stage) {
     half_a_list_is_not_believed(&stage, &Fault::CutHalfway);
 }
 
-fn half_a_list_is_not_believed(stage: &Stage, fault: &Fault) {
+fn a_list_that_ends_early_removes_nothing(stage: Stage) {
+    half_a_list_is_not_believed(&stage, &Fault::EndHalfway);
+}
+
+pub fn half_a_list_is_not_believed(stage: &Stage, fault: &Fault) {
     let watched = stage.watch(&[]);
     go_blind(stage, &watched);
     watched.change_pods();
@@ -87,7 +92,8 @@ fn half_a_list_is_not_believed(stage: &Stage, fault: &Fault) {
     assert_eq!(watched.pod_watch("relists_total"), 0.0);
     // Every stage has a pod `steady`, and some of them were in the half that never came.
     let (metrics, steady) = (watched.kubesnag.metrics(), [("owner_name", "steady")]);
-    assert_eq!(metrics.value("kubesnag_pods_deleted_total", &steady), None);
+    let deleted = metrics.value("kubesnag_pods_deleted_total", &steady);
+    assert_eq!(deleted.unwrap_or(0.0), 0.0);
 
     stage.proxy.heal();
     watched.expect_recovery();

@@ -33,6 +33,10 @@ pub enum Fault {
     StallHalfway,
     /// Half of the list, and then the connection closes.
     CutHalfway,
+    /// Half of the list, passed off as all of it.
+    EndHalfway,
+    /// Half of the list, and then nonsense.
+    Scramble,
     /// Whatever names this text arrives this much later, and holds up what follows.
     Lag(&'static str, Duration),
     /// The `Date` header is off by this many seconds.
@@ -53,9 +57,13 @@ pub struct Request {
     /// `pods`
     pub resource: String,
     pub query: HashMap<String, String>,
+    pub accepts_gzip: bool,
     pub fault: Fault,
     /// The real server's status and content type, once it has answered.
     pub answer: Option<(u16, String)>,
+    pub compressed: bool,
+    /// Of the answer so far.
+    pub bytes: usize,
 }
 
 impl Request {

@@ -12,6 +12,7 @@ use serde_json::json;
 use super::{Connection, Fault, Request, Shared};
 
 const JSON: &str = "Content-Type: application/json\r\n";
+const GZIP: &str = "Content-Encoding: gzip\r\n";
 const TEXT: &str = "Content-Type: text/plain\r\n";
 
 pub fn one_request(shared: &Shared, client: &Connection) -> io::Result<()> {
@@ -23,8 +24,13 @@ pub fn one_request(shared: &Shared, client: &Connection) -> io::Result<()> {
         query: form_urlencoded::parse(query.as_bytes())
             .into_owned()
             .collect(),
+        accepts_gzip: headers
+            .get("accept-encoding")
+            .is_some_and(|names| names.contains("gzip")),
         fault: Fault::None,
         answer: None,
+        compressed: false,
+        bytes: 0,
     };
     request.fault = shared.rule.lock().unwrap()(&request);
     let index = {
@@ -48,19 +54,29 @@ pub fn one_request(shared: &Shared, client: &Connection) -> io::Result<()> {
         Fault::Json | Fault::Corrupt { json: true, .. } => "application/json",
         _ => headers.get("accept").map_or("*/*", String::as_str),
     };
+    let encoding = match request.fault {
+        Fault::Corrupt { .. } | Fault::Lag(..) => "identity",
+        _ if request.accepts_gzip => "gzip",
+        _ => "identity",
+    };
     let upstream = shared.agent.get(format!("{}{target}", shared.server));
     let response = upstream
         .header("Authorization", &headers["authorization"])
         .header("Accept", accept)
-        .header("Accept-Encoding", "identity")
+        .header("Accept-Encoding", encoding)
         .call();
     let (head, body) = response.map_err(io::Error::other)?.into_parts();
     let status = head.status.as_u16();
     let content_type = head.headers["content-type"].to_str().unwrap();
-    shared.requests.lock().unwrap()[index].answer = Some((status, content_type.to_owned()));
+    let compressed = head.headers.contains_key("content-encoding");
+    let note = |change: &dyn Fn(&mut Request)| change(&mut shared.requests.lock().unwrap()[index]);
+    note(&|noted| {
+        (noted.answer, noted.compressed) = (Some((status, content_type.to_owned())), compressed)
+    });
 
     let date = date(&request.fault);
-    let headers = format!("Content-Type: {content_type}\r\nDate: {date}\r\n");
+    let encoding = if compressed { GZIP } else { "" };
+    let headers = format!("Content-Type: {content_type}\r\n{encoding}Date: {date}\r\n");
     client.send_head(status, &headers)?;
     let is_stream = status == 200 && request.query.contains_key("watch");
     let read = match content_type {
@@ -74,6 +90,7 @@ pub fn one_request(shared: &Shared, client: &Connection) -> io::Result<()> {
         if piece.is_empty() {
             return client.send_chunk(&[]);
         }
+        note(&|noted| noted.bytes += piece.len());
         pass_on(client, &piece, &request.fault)?;
     }
 }
@@ -85,6 +102,8 @@ fn pass_on(client: &Connection, piece: &[u8], fault: &Fault) -> io::Result<()> {
         Fault::CutHalfway => client
             .send_chunk(half)
             .and(Err(ErrorKind::ConnectionAborted.into())),
+        Fault::EndHalfway => client.send_chunk(half),
+        Fault::Scramble => client.send_chunk(&[half, &vec![0xff; half.len()]].concat()),
         Fault::Corrupt { from, to, .. } => client.send_chunk(&replace(piece, from, to)),
         Fault::Lag(text, lag) if String::from_utf8_lossy(piece).contains(text) => {
             thread::sleep(*lag);
