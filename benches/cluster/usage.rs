@@ -85,14 +85,6 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// Of three runs, the one with the middle time.
-    pub fn median(run: impl Fn() -> Result<Self>) -> Result<Self> {
-        let mut runs = [run()?, run()?, run()?];
-        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        let [_, median, _] = runs;
-        Ok(median)
-    }
-
     pub fn run(command: &Command) -> Result<Self> {
         let account = NamedTempFile::new()?;
         let began = Instant::now();

@@ -25,6 +25,8 @@ struct Format {
     item: fn(&Value) -> String,
 }
 
+const FORMATS: [Format; 2] = [JSON, YAML];
+
 const JSON: Format = Format {
     name: "JSON",
     opening: "{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n",
@@ -49,57 +51,104 @@ const YAML: Format = Format {
     item: |pod| serde_saphyr::to_string(&[pod]).unwrap(),
 };
 
-pub fn run(binary: &Path, most_pods: usize) -> Result<()> {
-    let small = measure(binary, most_pods / 10)?;
-    let large = measure(binary, most_pods)?;
-    heading("Growth with ten times the pods");
-    row("", ["large", "small", "growth"]);
-    for ((format, large), small) in [JSON, YAML].iter().zip(large).zip(small) {
-        compare(
-            &format!("{}: time, s", format.name),
-            large.seconds,
-            &[Some(small.seconds)],
-        );
-        compare(
-            &format!("{}: peak memory, MiB", format.name),
-            large.peak_mib,
-            &[Some(small.peak_mib)],
-        );
-    }
-    Ok(())
+/// The larger dump has this many times the pods.
+const GROWTH: usize = 10;
+const ROUNDS: usize = 3;
+
+/// The mean time and the highest peak of several runs.
+#[derive(Default)]
+struct Cost {
+    runs: Vec<f64>,
+    peak_mib: f64,
 }
 
-fn measure(binary: &Path, pods: usize) -> Result<[Finished; 2]> {
-    heading(&format!("A dump of {pods} pods"));
-    row("", ["kubesnag", "jq on JSON", "to jq"]);
-    let json = write_dump(&JSON, pods)?;
-    let jq = Finished::median(|| {
-        Finished::run(Command::new("jq").arg(".items | length").arg(json.path()))
-    })?;
-    ensure!(
-        jq.output.stdout == format!("{pods}\n").as_bytes(),
-        "jq miscounted: {:?}",
-        jq.output
-    );
-    let report = |format: &Format, dump: NamedTempFile| -> Result<Finished> {
-        let ours = Finished::median(|| diagnose(binary, dump.path()))?;
-        let size = number(dump.as_file().metadata()?.len() as f64 / f64::from(1 << 20));
-        compare(
-            &format!("{}, {size} MiB: time, s", format.name),
-            ours.seconds,
-            &[Some(jq.seconds)],
+impl Cost {
+    fn add(&mut self, run: &Finished) {
+        self.runs.push(run.seconds);
+        self.peak_mib = self.peak_mib.max(run.peak_mib);
+    }
+
+    fn seconds(&self) -> f64 {
+        self.runs.iter().sum::<f64>() / self.runs.len() as f64
+    }
+}
+
+/// The two dumps of one size, and what reading them has cost.
+struct Size {
+    pods: usize,
+    dumps: [NamedTempFile; 2],
+    ours: [Cost; 2],
+    jq: Cost,
+}
+
+pub fn run(binary: &Path, most_pods: usize) -> Result<()> {
+    let (mut small, mut large) = (Size::new(most_pods / GROWTH)?, Size::new(most_pods)?);
+    // The sizes take turns and get equal time, so that a busy spell on the machine slows both alike.
+    for _ in 0..ROUNDS {
+        for format in 0..FORMATS.len() {
+            (0..GROWTH / 2).try_for_each(|_| small.diagnose(binary, format))?;
+            large.diagnose(binary, format)?;
+            (0..GROWTH / 2).try_for_each(|_| small.diagnose(binary, format))?;
+        }
+        small.count_with_jq()?;
+        large.count_with_jq()?;
+    }
+    for size in [&small, &large] {
+        heading(&format!("A dump of {} pods", size.pods));
+        row("", ["kubesnag", "jq on JSON", "to jq"]);
+        size.compare_with([&size.jq; 2])?;
+    }
+    heading("Growth with ten times the pods");
+    row("", ["large", "small", "growth"]);
+    large.compare_with(small.ours.each_ref())
+}
+
+impl Size {
+    fn new(pods: usize) -> Result<Self> {
+        let [json, yaml] = FORMATS.map(|format| write_dump(&format, pods));
+        let (ours, jq) = Default::default();
+        Ok(Self {
+            pods,
+            dumps: [json?, yaml?],
+            ours,
+            jq,
+        })
+    }
+
+    fn diagnose(&mut self, binary: &Path, format: usize) -> Result<()> {
+        diagnose(binary, self.dumps[format].path()).map(|run| self.ours[format].add(&run))
+    }
+
+    fn count_with_jq(&mut self) -> Result<()> {
+        let [json, _] = &self.dumps;
+        let jq = Finished::run(Command::new("jq").arg(".items | length").arg(json.path()))?;
+        ensure!(
+            jq.output.stdout == format!("{}\n", self.pods).as_bytes(),
+            "jq miscounted: {:?}",
+            jq.output
         );
-        compare(
-            &format!("{}: peak memory, MiB", format.name),
-            ours.peak_mib,
-            &[Some(jq.peak_mib)],
-        );
-        Ok(ours)
-    };
-    Ok([
-        report(&JSON, json)?,
-        report(&YAML, write_dump(&YAML, pods)?)?,
-    ])
+        self.jq.add(&jq);
+        Ok(())
+    }
+
+    fn compare_with(&self, others: [&Cost; 2]) -> Result<()> {
+        for (index, Format { name, .. }) in FORMATS.iter().enumerate() {
+            let (ours, other) = (&self.ours[index], others[index]);
+            let size =
+                number(self.dumps[index].as_file().metadata()?.len() as f64 / f64::from(1 << 20));
+            compare(
+                &format!("{name}, {size} MiB: time, s"),
+                ours.seconds(),
+                &[Some(other.seconds())],
+            );
+            compare(
+                &format!("{name}: peak memory, MiB"),
+                ours.peak_mib,
+                &[Some(other.peak_mib)],
+            );
+        }
+        Ok(())
+    }
 }
 
 fn diagnose(binary: &Path, dump: &Path) -> Result<Finished> {
@@ -131,6 +180,8 @@ fn write_dump(format: &Format, pods: usize) -> Result<NamedTempFile> {
             .as_object_mut()
             .unwrap()
             .remove("managedFields");
+        // The server adds this, and kubectl prints it.
+        pod["metadata"]["resourceVersion"] = "48151623".into();
         Stencil::new(&(format.item)(&pod))
     };
     let running = [false, true].map(|has_claim| stencil(PodState::Running, has_claim));

@@ -25,12 +25,16 @@ const STARTS: usize = 5;
 
 pub fn start_kubesnag(stage: &Stage, binary: &Path) -> Result<Synced> {
     let start = || Exporter::kubesnag(binary, &stage.cluster.kubeconfig(), &[]);
-    let sync = || {
+    median_sync(|| {
         first_sync("kubesnag", start, Duration::from_millis(100), |kubesnag| {
             kubesnag.get("/readyz")?;
             kubesnag.get("/metrics")
         })
-    };
+    })
+}
+
+/// Leaves the last one running.
+fn median_sync(sync: impl Fn() -> Result<Synced>) -> Result<Synced> {
     let earlier = (1..STARTS).map(|_| sync().map(|synced| [synced.seconds, synced.cpu_seconds]));
     let mut costs = earlier.collect::<Result<Vec<_>>>()?;
     let last = sync()?;
@@ -49,8 +53,10 @@ pub fn start_kubesnag(stage: &Stage, binary: &Path) -> Result<Synced> {
 /// Its readiness does not wait for its lists, so only a scrape can tell, and those are not free.
 fn start_peer(stage: &Stage, binary: &Path) -> Result<Synced> {
     let start = || Exporter::peer(binary, &stage.cluster.kubeconfig());
-    first_sync("The peer", start, Duration::from_millis(250), |peer| {
-        peer.get("/metrics")
+    median_sync(|| {
+        first_sync("The peer", start, Duration::from_millis(250), |peer| {
+            peer.get("/metrics")
+        })
     })
 }
 
