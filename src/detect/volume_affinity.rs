@@ -21,7 +21,7 @@ pub fn detect(context: &Context, found: &mut Detection) {
         nodes.sort_by_key(|node| &node.name);
         nodes
     });
-    let mut matches: HashMap<Vec<&Shared<Reach>>, Vec<&Node>> = HashMap::new();
+    let mut matches: HashMap<Vec<&Shared<Reach>>, (Vec<&Node>, bool)> = HashMap::new();
     let mut rankings: HashMap<Demand, Ranking> = HashMap::new();
     for pod in cluster.pods.unsettled().filter(|pod| {
         pod.node.is_empty()
@@ -44,14 +44,14 @@ pub fn detect(context: &Context, found: &mut Detection) {
         if volumes.is_empty() || waits_for_a_claim(context, pod, refusal) {
             continue;
         }
-        let matching = matches
+        let (matching, one_is_joining) = &*matches
             .entry(volumes.iter().map(|bound| &bound.volume.reach).collect())
             .or_insert_with_key(|all| {
-                nodes
-                    .iter()
-                    .copied()
-                    .filter(|node| all.iter().all(|reach| reaches(cluster, reach, node)))
-                    .collect()
+                let is_reached =
+                    |node: &&Node| all.iter().all(|reach| reaches(cluster, reach, node));
+                let matching: Vec<&Node> = nodes.iter().copied().filter(is_reached).collect();
+                let one_is_joining = matching.iter().any(|node| is_still_joining(context, node));
+                (matching, one_is_joining)
             });
         let spec = &pod.shape.spec;
         let too_big_anywhere = || {
@@ -87,7 +87,7 @@ pub fn detect(context: &Context, found: &mut Detection) {
         );
         found.troubles.push(Trouble {
             due: context.has_lasted(*since, context.settings.pending_after)
-                && !matching.iter().any(|node| is_still_joining(context, node))
+                && !one_is_joining
                 && !room_is_being_made(context, pod),
             critical: true,
             parent,

@@ -13,7 +13,7 @@ pub type Shared<T> = internment::ArcIntern<T>;
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name(Option<Shared<CompactString>>);
 
-const RECENT_NAMES: usize = 512;
+const RECENT_NAMES: usize = 4096;
 
 thread_local! {
     /// Most of an object's names were in the one before it too, and this spares them the interner's locks.

@@ -1,5 +1,4 @@
-//! A compressed list, unpacked a batch at a time. kube's own layer goes 4 KiB at a time, which costs a seventh more CPU
-//! for a whole sync.
+//! A compressed list, unpacked a batch at a time. kube's own layer goes 4 KiB at a time, which makes a sync dearer.
 
 use bytes::{Buf, Bytes};
 use flate2::{Decompress, FlushDecompress};

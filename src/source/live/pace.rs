@@ -4,10 +4,12 @@ use std::{cell::Cell, thread, time::Duration};
 
 /// Far below the second in which findings are judged.
 pub(super) const AFTER_EVENTS: Duration = Duration::from_millis(40);
+/// Short, since each page of a list can wait this long.
+pub(super) const IN_A_LIST: Duration = Duration::from_millis(16);
 /// Short enough that the socket does not fill and hold the server up.
-pub(super) const IN_A_LIST: Duration = Duration::from_millis(4);
-/// Events that come faster than this in one wake-up are read as a list is.
-const TRICKLE: usize = 256 << 10;
+const IN_A_FLOOD: Duration = Duration::from_millis(4);
+/// Bytes in one wake-up.
+const FLOOD: usize = 256 << 10;
 
 thread_local! {
     /// Since the last rest: the bytes read, and the shortest rest asked for.
@@ -22,6 +24,6 @@ pub(super) fn note(bytes: usize, rest: Duration) {
 /// For the runtime to call before it waits. A timer would not do: every packet would still wake the thread.
 pub fn rest() {
     if let Some((bytes, rest)) = HEARD.take() {
-        thread::sleep(if bytes < TRICKLE { rest } else { IN_A_LIST });
+        thread::sleep(if bytes < FLOOD { rest } else { IN_A_FLOOD });
     }
 }

@@ -20,7 +20,7 @@ use super::{
 use crate::source::wire::{self, Format, ListMeta};
 
 /// The server sends a list 4 KiB at a time. Decoding many objects in a row is cheaper.
-const LIST_BATCH: usize = 128 << 10;
+const LIST_BATCH: usize = 64 << 10;
 
 pub struct Stream {
     body: Body,
