@@ -13,7 +13,7 @@ use crate::{
     settings::Settings,
     source::{
         dump::{Heap, read_one},
-        wire::{Format, decode, decode_identity},
+        wire::{Format, Status, decode, decode_identity, parse},
     },
 };
 
@@ -129,6 +129,19 @@ proptest! {
     }
 
     #[test]
+    fn numbers_and_lengths_of_any_width_read_as_prost_writes_them(
+        (code, length) in (0..31_u32, 0..16_u32, -1..=1_i32).prop_map(|(a, b, near)| ((1 << a) + near, (1 << b) + near)),
+        skipped in 7..1_u32 << 20,
+    ) {
+        let (message, mut bytes) = ("m".repeat(length as usize), Vec::new());
+        prost::encoding::string::encode(skipped, &message, &mut bytes);
+        prost::encoding::string::encode(3, &message, &mut bytes);
+        prost::encoding::int32::encode(6, &code, &mut bytes);
+        let status: Status = parse(Format::Protobuf, &bytes).unwrap();
+        prop_assert_eq!((status.code, status.message), (code, message));
+    }
+
+    #[test]
     fn wild_values_that_decode_can_be_judged(objects in wild_recording()) {
         let now: Time = "2027-01-01T00:00:00Z".parse().unwrap();
         let mut heap = Heap::new(now);
@@ -148,4 +161,20 @@ proptest! {
 fn text_that_is_cut_inside_a_character_does_not_lose_its_object() {
     let node = decode(Kind::Node, Format::Protobuf, b"\x0a\x04\x0a\x02n\xc3", None).unwrap();
     assert_eq!(node.identity.path.name, "n\u{fffd}");
+}
+
+#[test]
+fn escapes_and_the_order_of_keys_do_not_change_a_record() {
+    let pod = |name: &str, map: &str| {
+        let json = format!(
+            r#"{{"metadata": {{"name": "{name}", "labels": {map}}}, "spec": {{"nodeSelector": {map}}}}}"#
+        );
+        decode(Kind::Pod, Format::Json, json.as_bytes(), None).unwrap()
+    };
+    let clean = pod("é", r#"{"a/b": "1", "c": "2"}"#);
+    assert_eq!(
+        pod(r"\u00e9", r#"{"c": "0", "a\/b": "\u0031", "c": "2"}"#),
+        clean
+    );
+    assert_ne!(pod("é", r#"{"a/b": "1", "c": "0"}"#), clean);
 }
