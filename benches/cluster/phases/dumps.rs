@@ -55,21 +55,17 @@ const YAML: Format = Format {
 const GROWTH: usize = 10;
 const ROUNDS: usize = 3;
 
-/// The mean time and the highest peak of several runs.
+/// The time and the peak memory of each run.
 #[derive(Default)]
-struct Cost {
-    runs: Vec<f64>,
-    peak_mib: f64,
-}
+struct Cost(Vec<[f64; 2]>);
 
 impl Cost {
     fn add(&mut self, run: &Finished) {
-        self.runs.push(run.seconds);
-        self.peak_mib = self.peak_mib.max(run.peak_mib);
+        self.0.push([run.seconds, run.peak_mib]);
     }
 
-    fn seconds(&self) -> f64 {
-        self.runs.iter().sum::<f64>() / self.runs.len() as f64
+    fn mean(&self, figure: usize) -> f64 {
+        self.0.iter().map(|run| run[figure]).sum::<f64>() / self.0.len() as f64
     }
 }
 
@@ -136,16 +132,13 @@ impl Size {
             let (ours, other) = (&self.ours[index], others[index]);
             let size =
                 number(self.dumps[index].as_file().metadata()?.len() as f64 / f64::from(1 << 20));
-            compare(
-                &format!("{name}, {size} MiB: time, s"),
-                ours.seconds(),
-                &[Some(other.seconds())],
-            );
-            compare(
-                &format!("{name}: peak memory, MiB"),
-                ours.peak_mib,
-                &[Some(other.peak_mib)],
-            );
+            let labels = [
+                format!("{name}, {size} MiB: time, s"),
+                format!("{name}: peak memory, MiB"),
+            ];
+            for (figure, label) in labels.iter().enumerate() {
+                compare(label, ours.mean(figure), &[Some(other.mean(figure))]);
+            }
         }
         Ok(())
     }

@@ -9,7 +9,6 @@ use std::{
 
 use anyhow::{Context, anyhow, bail};
 use http::{Request, Response, header, request::Builder};
-use http_body_util::{BodyExt, Limited};
 use kube::{
     Client, Config,
     client::Body,
@@ -18,7 +17,7 @@ use kube::{
 use parking_lot::Mutex;
 use tokio::time::timeout;
 
-use super::fault::Fault;
+use super::{body, fault::Fault, pace::Pace};
 use crate::{
     clock::Clock,
     model::{Minor, Time},
@@ -220,14 +219,16 @@ impl Connection {
     }
 }
 
-async fn small_body(response: Response<Body>, patience: Duration) -> bytes::Bytes {
-    let body = timeout(
-        patience,
-        Limited::new(response.into_body(), LARGEST_ERROR).collect(),
-    )
-    .await;
-    body.ok()
-        .and_then(Result::ok)
-        .map(|body| body.to_bytes())
-        .unwrap_or_default()
+/// As much of it as comes in time.
+async fn small_body(response: Response<Body>, patience: Duration) -> Vec<u8> {
+    let (mut body, mut all) = (body::Body::new(response, Pace::ANSWER), Vec::new());
+    let read = async {
+        while all.len() < LARGEST_ERROR
+            && let Ok(Some(bytes)) = body.next(patience).await
+        {
+            all.extend_from_slice(&bytes);
+        }
+    };
+    let _ = timeout(patience, read).await;
+    all
 }

@@ -2,10 +2,11 @@
 //! The loop is kubesnag's own, because it has to prove that a quiet watch is alive, time out a list, and speak protobuf.
 
 mod backoff;
+mod body;
 mod connection;
 mod fault;
 pub(super) mod frames;
-mod gzip;
+
 mod pace;
 mod protobuf;
 mod stream;

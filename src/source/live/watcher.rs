@@ -16,6 +16,7 @@ use super::{
     backoff::Backoff,
     fault::Fault,
     frames::Frame,
+    pace::Pace,
     stream::{List, Stream},
     target::Target,
 };
@@ -182,7 +183,8 @@ impl Watcher {
         let request = self
             .target
             .watch(&self.version, self.limits.watch.as_secs());
-        let mut stream = Stream::new(self.connection.get(request, self.limits.stall()).await?);
+        let response = self.connection.get(request, self.limits.stall()).await?;
+        let mut stream = Stream::new(response, Pace::Watch);
         let (opened, mut proven) = (Instant::now(), false);
         loop {
             let patience = if proven {

@@ -12,10 +12,12 @@ use crate::lab::{Api, Cluster, ClusterOptions, Object, http_agent, objects, unti
 pub const SCENARIOS: &[Scenario] = &[
     ("gone-on-opening", gone_on_opening_leads_to_a_list),
     ("gone-in-stream", gone_in_the_stream_leads_to_a_list),
+    ("too-new", a_gzipped_refusal_is_understood),
     ("always-gone", endless_gone_does_not_list_in_a_tight_loop),
     ("stalled", a_list_that_stalls_halfway_is_given_up),
     ("cut", a_list_that_is_cut_short_removes_nothing),
     ("short", a_list_that_ends_early_removes_nothing),
+    ("unchecked", a_list_without_its_checksum_is_not_believed),
     ("recount", a_relist_counts_no_event_again),
 ];
 
@@ -43,6 +45,10 @@ fn gone_on_opening_leads_to_a_list(stage: Stage) {
 
 fn gone_in_the_stream_leads_to_a_list(stage: Stage) {
     one_relist_closes_the_gap(&stage, Fault::ErrorEvent(410));
+}
+
+fn a_gzipped_refusal_is_understood(stage: Stage) {
+    one_relist_closes_the_gap(&stage, Fault::TooNew);
 }
 
 fn one_relist_closes_the_gap(stage: &Stage, expired: Fault) {
@@ -79,6 +85,10 @@ fn a_list_that_is_cut_short_removes_nothing(stage: Stage) {
 
 fn a_list_that_ends_early_removes_nothing(stage: Stage) {
     half_a_list_is_not_believed(&stage, &Fault::EndHalfway);
+}
+
+fn a_list_without_its_checksum_is_not_believed(stage: Stage) {
+    half_a_list_is_not_believed(&stage, &Fault::Repack { short_by: 8 });
 }
 
 pub fn half_a_list_is_not_believed(stage: &Stage, fault: &Fault) {

@@ -14,6 +14,7 @@ pub const SCENARIOS: &[Scenario] = &[
     ("unpacked", a_kubeconfig_can_turn_compression_off),
     ("packed-half", half_of_a_compressed_list_is_not_believed),
     ("packed-nonsense", a_damaged_compressed_list_is_not_believed),
+    ("repacked", any_valid_gzip_is_read),
     ("links", owners_are_found_without_their_templates),
 ];
 
@@ -65,6 +66,16 @@ fn a_kubeconfig_can_turn_compression_off(stage: Stage) {
     let _watched = stage.watch(&["-n", &stage.name]);
     let list = &pod_lists(&stage)[0];
     assert!(!list.compressed && list.bytes > 3 * BULK, "{list:?}");
+}
+
+fn any_valid_gzip_is_read(stage: Stage) {
+    stage.proxy.inject(|request| match request {
+        _ if request.query.contains_key("limit") => Fault::Repack { short_by: 0 },
+        _ => Fault::None,
+    });
+    let watched = stage.watch(&["-n", &stage.name]);
+    assert!(pod_lists(&stage)[0].compressed);
+    assert_eq!(watched.pod_watch("errors_total"), 0.0);
 }
 
 fn half_of_a_compressed_list_is_not_believed(stage: Stage) {

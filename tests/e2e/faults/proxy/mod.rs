@@ -37,6 +37,10 @@ pub enum Fault {
     EndHalfway,
     /// Half of the list, and then nonsense.
     Scramble,
+    /// The list as another compressor might send it: two gzip members, in crumbs, less this many bytes at the end.
+    Repack { short_by: usize },
+    /// 504, gzipped, for a resource version that the server has not reached.
+    TooNew,
     /// Whatever names this text arrives this much later, and holds up what follows.
     Lag(&'static str, Duration),
     /// The `Date` header is off by this many seconds.

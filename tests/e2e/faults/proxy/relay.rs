@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Instant;
 
+use flate2::{Compression, read::GzEncoder};
 use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimePrinter};
 use serde_json::json;
 
@@ -49,13 +50,20 @@ pub fn one_request(shared: &Shared, client: &Connection) -> io::Result<()> {
             let event = format!(r#"{{"type":"ERROR","object":{status}}}"#);
             return client.answer(200, JSON, &(event + "\n"));
         }
+        Fault::TooNew => {
+            client.send_head(504, &[TEXT, GZIP].concat())?;
+            client.send_chunk(&gzip(
+                "Timeout: Too large resource version. ".repeat(9).as_bytes(),
+            )?)?;
+            return client.send_chunk(&[]);
+        }
         Fault::Empty => return client.answer(200, JSON, ""),
         Fault::Hang => return client.hang(),
         Fault::Json | Fault::Corrupt { json: true, .. } => "application/json",
         _ => headers.get("accept").map_or("*/*", String::as_str),
     };
     let encoding = match request.fault {
-        Fault::Corrupt { .. } | Fault::Lag(..) => "identity",
+        Fault::Corrupt { .. } | Fault::Lag(..) | Fault::Repack { .. } => "identity",
         _ if request.accepts_gzip => "gzip",
         _ => "identity",
     };
@@ -68,7 +76,8 @@ pub fn one_request(shared: &Shared, client: &Connection) -> io::Result<()> {
     let (head, body) = response.map_err(io::Error::other)?.into_parts();
     let status = head.status.as_u16();
     let content_type = head.headers["content-type"].to_str().unwrap();
-    let compressed = head.headers.contains_key("content-encoding");
+    let compressed = head.headers.contains_key("content-encoding")
+        || matches!(request.fault, Fault::Repack { .. });
     let note = |change: &dyn Fn(&mut Request)| change(&mut shared.requests.lock().unwrap()[index]);
     note(&|noted| {
         (noted.answer, noted.compressed) = (Some((status, content_type.to_owned())), compressed)
@@ -102,6 +111,12 @@ fn pass_on(client: &Connection, piece: &[u8], fault: &Fault) -> io::Result<()> {
         Fault::CutHalfway => client
             .send_chunk(half)
             .and(Err(ErrorKind::ConnectionAborted.into())),
+        Fault::Repack { short_by } => {
+            let members = [gzip(half)?, gzip(&piece[half.len()..])?].concat();
+            members[..members.len() - short_by]
+                .chunks(7)
+                .try_for_each(|crumb| client.send_chunk(crumb))
+        }
         Fault::EndHalfway => client.send_chunk(half),
         Fault::Scramble => client.send_chunk(&[half, &vec![0xff; half.len()]].concat()),
         Fault::Corrupt { from, to, .. } => client.send_chunk(&replace(piece, from, to)),
@@ -111,6 +126,13 @@ fn pass_on(client: &Connection, piece: &[u8], fault: &Fault) -> io::Result<()> {
         }
         _ => client.send_chunk(piece),
     }
+}
+
+fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    read_all(&mut BufReader::new(GzEncoder::new(
+        bytes,
+        Compression::default(),
+    )))
 }
 
 fn date(fault: &Fault) -> String {
