@@ -100,8 +100,21 @@ fn decoding(criterion: &mut Criterion) {
     for (format, bytes) in [(Format::Protobuf, POD_PROTOBUF), (Format::Json, POD_JSON)] {
         let run = || decode(Kind::Pod, format, std::hint::black_box(bytes), None).unwrap();
         assert_eq!(run(), sibling);
-        criterion.bench_function(&format!("decode a pod from {format:?}"), |bencher| {
-            bencher.iter(run)
+        criterion.bench_function(
+            &format!("decode a replica of the previous pod from {format:?}"),
+            |bencher| bencher.iter(run),
+        );
+        criterion.bench_function(&format!("decode another pod from {format:?}"), |bencher| {
+            let stranger = || {
+                decode(
+                    Kind::Pod,
+                    Format::Json,
+                    br#"{"metadata": {"name": "a"}}"#,
+                    None,
+                )
+                .unwrap()
+            };
+            bencher.iter_batched(stranger, |_| run(), BatchSize::PerIteration);
         });
     }
 }

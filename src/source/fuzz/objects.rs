@@ -178,3 +178,31 @@ fn escapes_and_the_order_of_keys_do_not_change_a_record() {
     );
     assert_ne!(pod("é", r#"{"a/b": "1", "c": "0"}"#), clean);
 }
+
+#[test]
+fn a_pod_takes_nothing_from_a_near_twin_before_it() {
+    let read =
+        |pod: &Value| decode(Kind::Pod, Format::Json, pod.to_string().as_bytes(), None).unwrap();
+    let stranger = json!({"metadata": {"name": "stranger", "namespace": "elsewhere"}});
+    let rare = json!({"kind": "Pod",
+        "metadata": {"name": "a", "generateName": "a-", "annotations": {"kubesnag/ignore": "true", "karpenter.sh/do-not-disrupt": "true"}},
+        "spec": {"nodeName": "n", "volumes": [{"name": "scratch", "ephemeral": {}}]}});
+    let pods = RECORDINGS
+        .iter()
+        .filter_map(|objects| objects.iter().rfind(|object| object["kind"] == "Pod"));
+    let mut changes = 0;
+    for pod in pods.chain([&rare]) {
+        for index in 0..leaves(&mut pod.clone()).len() {
+            let mut twin = pod.clone();
+            match leaves(&mut twin).swap_remove(index) {
+                Value::String(text) if text.parse::<Time>().is_err() => text.insert(0, '1'),
+                other => *other = Value::Null,
+            }
+            let [_, alone, _, original, after] =
+                [&stranger, &twin, &stranger, pod, &twin].map(read);
+            assert_eq!(alone, after, "{twin}");
+            changes += usize::from(alone != original);
+        }
+    }
+    assert!(changes > 50, "{changes}");
+}

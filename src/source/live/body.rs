@@ -20,6 +20,8 @@ pub struct Body {
     wire: kube::client::Body,
     pace: Pace,
     gzip: Option<MultiGzDecoder<Arrived>>,
+    plain: Option<Bytes>,
+    unpacked: Vec<u8>,
 }
 
 /// A reader that asks for more with `WouldBlock`.
@@ -38,19 +40,24 @@ impl Body {
             wire: response.into_body(),
             pace,
             gzip: is_gzip.then(|| MultiGzDecoder::new(Arrived::default())),
+            plain: None,
+            unpacked: Vec::new(),
         }
     }
 
     /// `None` at a clean end.
-    pub async fn next(&mut self, patience: Duration) -> Result<Option<Bytes>, Fault> {
+    pub async fn next(&mut self, patience: Duration) -> Result<Option<&[u8]>, Fault> {
         let Some(gzip) = &mut self.gzip else {
-            return receive(&mut self.wire, &mut self.pace, patience).await;
+            // Lets the connection reuse its buffer.
+            self.plain = None;
+            self.plain = receive(&mut self.wire, &mut self.pace, patience).await?;
+            return Ok(self.plain.as_deref());
         };
-        let mut unpacked = vec![0; UNPACKED_AT_ONCE];
+        self.unpacked.resize(UNPACKED_AT_ONCE, 0);
         loop {
-            match gzip.read(&mut unpacked) {
+            match gzip.read(&mut self.unpacked) {
                 Ok(0) => return Ok(None),
-                Ok(length) => return Ok(Some(Bytes::from(unpacked).split_to(length))),
+                Ok(length) => return Ok(Some(&self.unpacked[..length])),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
                     let bytes = receive(&mut self.wire, &mut self.pace, patience).await?;
                     *gzip.get_mut() = Arrived {

@@ -226,7 +226,7 @@ async fn small_body(response: Response<Body>, patience: Duration) -> Vec<u8> {
         while all.len() < LARGEST_ERROR
             && let Ok(Some(bytes)) = body.next(patience).await
         {
-            all.extend_from_slice(&bytes);
+            all.extend_from_slice(bytes);
         }
     };
     let _ = timeout(patience, read).await;

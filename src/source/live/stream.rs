@@ -39,7 +39,7 @@ impl Stream {
     /// Returns whether more came, as opposed to a clean end.
     pub async fn read(&mut self, patience: Duration) -> Result<bool, Fault> {
         let bytes = self.body.next(patience).await?;
-        Ok(bytes.map(|bytes| self.frames.push(&bytes)).is_some())
+        Ok(bytes.map(|bytes| self.frames.push(bytes)).is_some())
     }
 }
 

@@ -103,16 +103,12 @@ impl Meta<'_> {
     }
 
     /// Some operators own their pods without setting `controller`.
-    pub fn owner(&self) -> Option<Owner> {
+    pub fn owner(&self) -> Option<&OwnerReference<'_>> {
         let owners = &self.owner_references;
-        let owner = owners
+        owners
             .iter()
             .find(|owner| owner.controller)
-            .or(owners.first())?;
-        Some(Owner {
-            kind: (&owner.kind).into(),
-            name: (&owner.name).into(),
-        })
+            .or(owners.first())
     }
 
     pub fn times(&self, witness: Witness) {
@@ -121,12 +117,21 @@ impl Meta<'_> {
     }
 }
 
+impl OwnerReference<'_> {
+    pub fn reduce(&self) -> Owner {
+        Owner {
+            kind: (&self.kind).into(),
+            name: (&self.name).into(),
+        }
+    }
+}
+
 impl Wire for MetaOnly<'_> {
     fn reduce(&self, kind: Kind) -> Record {
         let meta = &self.metadata;
         let link = || Link {
             path: meta.path(),
-            owner: meta.owner(),
+            owner: meta.owner().map(OwnerReference::reduce),
         };
         match kind {
             Kind::ReplicaSet => Record::ReplicaSet(link()),

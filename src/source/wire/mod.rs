@@ -8,7 +8,7 @@ mod field;
 /// Every field is optional, and `null` is the same as absent.
 macro_rules! messages {
     ($($name:ident $(<$borrow:lifetime>)? { $($(#[$attribute:meta])* $number:literal $field:ident: $type:ty,)* })*) => {$(
-        #[derive(Default, serde::Deserialize)]
+        #[derive(Default, Hash, serde::Deserialize)]
         #[serde(default, rename_all = "camelCase")]
         $(#[serde(bound = "'de: 'a")] #[doc = concat!("Borrows its text for `", stringify!($borrow), "`.")])?
         pub struct $name $(<$borrow>)? {
@@ -40,6 +40,7 @@ mod pod;
 mod pod_spec;
 mod scalars;
 mod selector;
+mod shape;
 mod storage;
 mod text;
 mod workload;
@@ -48,7 +49,6 @@ use compact_str::CompactString;
 use serde::Deserialize;
 
 use crate::model::{Identity, Kind, Record, Time};
-
 use field::{Field, Value};
 use meta::Meta;
 

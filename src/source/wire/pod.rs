@@ -5,9 +5,10 @@ use super::{
     meta::Meta,
     pod_spec::PodSpec,
     scalars::{Stamp, quotation},
+    shape::shape,
     text::Text,
 };
-use crate::model::{self, Deletion, Detail, Kind, Name, Phase, Record, Shape, Shared, Time};
+use crate::model::{self, Deletion, Detail, Kind, Name, Phase, Record, Time};
 
 messages! {
     Pod<'a> {
@@ -76,8 +77,8 @@ impl Wire for Pod<'_> {
         Record::Pod(model::Pod {
             uid: self.metadata.uid(),
             name: self.metadata.name.to_str().into(),
-            node: (&self.spec.node_name).into(),
-            shape: Shared::new(self.shape()),
+            node: (&self.spec.node_name.0).into(),
+            shape: shape(&self.metadata, &self.spec),
             created: self.metadata.created(),
             phase,
             ready: self.condition("Ready", "True").is_some(),
@@ -119,38 +120,6 @@ impl Pod<'_> {
     fn exits(&self) -> impl Iterator<Item = &Terminated<'_>> {
         self.containers()
             .filter_map(|container| container.state.terminated.as_ref())
-    }
-
-    fn shape(&self) -> Shape {
-        let meta = &self.metadata;
-        let mirror = meta
-            .annotations
-            .get("kubernetes.io/config.mirror")
-            .is_some();
-        let owner = meta.owner().filter(|_| !mirror);
-        let claims = self.spec.claims(Some(&meta.name));
-        let mut spec = self.spec.reduce();
-        if claims.is_empty() {
-            // Only pods with claims are ever placed, and a DaemonSet gives each pod an affinity of its own.
-            spec.affinity = None;
-        }
-        Shape {
-            namespace: (&meta.namespace).into(),
-            name_prefix: if owner.is_none() {
-                (&meta.generate_name).into()
-            } else {
-                Name::default()
-            },
-            owner,
-            labels: meta.labels(),
-            claims,
-            spec: Shared::new(spec),
-            ignored: meta.ignored(),
-            mirror,
-            do_not_disrupt: ["karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"]
-                .iter()
-                .any(|key| meta.annotation(key) == "true"),
-        }
     }
 
     fn detail(&self, phase: Phase) -> Detail {

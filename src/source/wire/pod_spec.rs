@@ -1,6 +1,11 @@
 //! The pod spec, of a pod or of a template.
 
+use std::hash::{Hash, Hasher};
+
+use serde::Deserialize;
+
 use super::{
+    field::{self, Field, Value},
     map::Map,
     scalars::{Present, Quantity},
     selector::{NodeSelector, selector},
@@ -14,7 +19,7 @@ messages! {
         2 containers: Vec<Container<'a>>,
         3 restart_policy: Text<'a>,
         7 node_selector: Map<'a, Text<'a>>,
-        10 node_name: Text<'a>,
+        10 node_name: Individual<'a>,
         11 host_network: bool,
         18 affinity: Affinity<'a>,
         20 init_containers: Vec<Container<'a>>,
@@ -37,7 +42,7 @@ messages! {
         2 requests: Map<'a, Quantity<'a>>,
     }
     Volume<'a> {
-        1 name: Text<'a>,
+        1 name: Individual<'a>,
         #[serde(flatten)] 2 source: VolumeSource<'a>,
     }
     VolumeSource<'a> {
@@ -87,6 +92,22 @@ messages! {
     }
 }
 
+/// Text that differs between replicas, such as the random name of the token's volume. It is left out when specs are
+/// compared, so `PodSpec::reduce` must not read it.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub struct Individual<'a>(#[serde(borrow)] pub Text<'a>);
+
+impl Hash for Individual<'_> {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+impl<'wire: 'a, 'a> Field<'wire> for Individual<'a> {
+    fn absorb(&mut self, value: Value<'wire>) -> field::Result {
+        self.0.absorb(value)
+    }
+}
+
 impl PodSpec<'_> {
     pub fn reduce(&self) -> Spec {
         Spec {
@@ -120,7 +141,7 @@ impl PodSpec<'_> {
             &volume.source.ephemeral,
         ) {
             (Some(claim), _) => Some((&claim.claim_name).into()),
-            (None, Some(_)) => Some(format!("{}-{}", pod?, volume.name).into()),
+            (None, Some(_)) => Some(format!("{}-{}", pod?, volume.name.0).into()),
             (None, None) => None,
         };
         let mut claims: Vec<Name> = self.volumes.iter().filter_map(claim).collect();

@@ -15,7 +15,7 @@ messages! {
     Present {}
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub struct Stamp {
     pub seconds: i64,
 }
@@ -43,7 +43,7 @@ impl<'de> Deserialize<'de> for Stamp {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Quantity<'a> {
     pub text: Text<'a>,
 }
@@ -70,7 +70,7 @@ impl Map<'_, Quantity<'_>> {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct IntOrString<'a> {
     pub number: i32,
     pub text: Text<'a>,

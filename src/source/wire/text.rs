@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use super::field::{Field, Result, Value};
 use crate::model::Name;
 
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Text<'a>(Cow<'a, [u8]>);
 
 impl Text<'_> {
