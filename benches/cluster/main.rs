@@ -104,10 +104,14 @@ fn main() -> Result<ExitCode> {
     ];
     if live.into_iter().any(|phase| options.wants(phase)) {
         let stage = &mut Stage::build(options.pods)?;
-        let kubesnag = &phases::sync::start_kubesnag(stage, binary)?;
+        let peer = options
+            .peer
+            .as_deref()
+            .filter(|_| options.wants(Phase::Sync));
+        let (kubesnag, mut peer) = phases::sync::start(stage, binary, peer)?;
         let exporter = &kubesnag.exporter;
         play(Phase::Sync, &mut || {
-            phases::sync::run(stage, kubesnag, options.peer.as_deref(), options.events)
+            phases::sync::run(stage, &kubesnag, peer.take(), options.events)
         });
         play(Phase::Relist, &mut || phases::relist::run(stage, exporter));
         play(Phase::BadDay, &mut || {

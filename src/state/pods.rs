@@ -1,6 +1,6 @@
 //! Pods, indexed by node and by trouble, so that finding what is wrong costs by how much is wrong.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{feed::Stamp, store::Store};
 use crate::model::{Name, Phase, Pod, Uid};

@@ -2,17 +2,18 @@
 
 use std::hash::Hash;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::feed::Stamp;
 
 /// A relist updates records in place and then removes those that it did not stamp, so it needs no second copy.
 #[derive(Debug)]
-pub struct Store<K, V>(IndexMap<K, (V, Stamp)>);
+pub struct Store<K, V>(IndexMap<K, (V, Stamp), RandomState>);
 
 impl<K, V> Default for Store<K, V> {
     fn default() -> Self {
-        Self(IndexMap::new())
+        Self(IndexMap::default())
     }
 }
 

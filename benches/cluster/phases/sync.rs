@@ -20,43 +20,54 @@ pub struct Synced {
     cpu_seconds: f64,
 }
 
-/// A sync is short enough for one collection in the API server to swing it, so the figures are medians.
-const STARTS: usize = 5;
+/// A sync is short enough for a busy moment to swing it, so the two take turns and the figures are medians.
+const STARTS: usize = 9;
 
-pub fn start_kubesnag(stage: &Stage, binary: &Path) -> Result<Synced> {
-    let start = || Exporter::kubesnag(binary, &stage.cluster.kubeconfig(), &[]);
-    median_sync(|| {
-        first_sync("kubesnag", start, Duration::from_millis(100), |kubesnag| {
-            kubesnag.get("/readyz")?;
-            kubesnag.get("/metrics")
-        })
-    })
+/// Leaves the last of each running.
+pub fn start(
+    stage: &Stage,
+    binary: &Path,
+    peer: Option<&Path>,
+) -> Result<(Synced, Option<Synced>)> {
+    let (mut our_costs, mut peer_costs) = (Vec::new(), Vec::new());
+    loop {
+        let ours = start_kubesnag(stage, binary)?.with_medians(&mut our_costs);
+        let theirs = peer.map(|binary| start_peer(stage, binary)).transpose()?;
+        let theirs = theirs.map(|synced| synced.with_medians(&mut peer_costs));
+        if our_costs.len() == STARTS {
+            return Ok((ours, theirs));
+        }
+    }
 }
 
-/// Leaves the last one running.
-fn median_sync(sync: impl Fn() -> Result<Synced>) -> Result<Synced> {
-    let earlier = (1..STARTS).map(|_| sync().map(|synced| [synced.seconds, synced.cpu_seconds]));
-    let mut costs = earlier.collect::<Result<Vec<_>>>()?;
-    let last = sync()?;
-    costs.push([last.seconds, last.cpu_seconds]);
-    let [seconds, cpu_seconds] = [0, 1].map(|figure| {
-        costs.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
-        costs[STARTS / 2][figure]
-    });
-    Ok(Synced {
-        seconds,
-        cpu_seconds,
-        ..last
+impl Synced {
+    fn with_medians(self, costs: &mut Vec<[f64; 2]>) -> Self {
+        costs.push([self.seconds, self.cpu_seconds]);
+        let [seconds, cpu_seconds] = [0, 1].map(|figure| {
+            costs.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
+            costs[costs.len() / 2][figure]
+        });
+        Self {
+            seconds,
+            cpu_seconds,
+            ..self
+        }
+    }
+}
+
+fn start_kubesnag(stage: &Stage, binary: &Path) -> Result<Synced> {
+    let start = || Exporter::kubesnag(binary, &stage.cluster.kubeconfig(), &[]);
+    first_sync("kubesnag", start, Duration::from_millis(100), |kubesnag| {
+        kubesnag.get("/readyz")?;
+        kubesnag.get("/metrics")
     })
 }
 
 /// Its readiness does not wait for its lists, so only a scrape can tell, and those are not free.
 fn start_peer(stage: &Stage, binary: &Path) -> Result<Synced> {
     let start = || Exporter::peer(binary, &stage.cluster.kubeconfig());
-    median_sync(|| {
-        first_sync("The peer", start, Duration::from_millis(250), |peer| {
-            peer.get("/metrics")
-        })
+    first_sync("The peer", start, Duration::from_millis(250), |peer| {
+        peer.get("/metrics")
     })
 }
 
@@ -90,8 +101,12 @@ fn first_sync(
     })
 }
 
-pub fn run(stage: &mut Stage, kubesnag: &Synced, peer: Option<&Path>, events: usize) -> Result<()> {
-    let peer = peer.map(|binary| start_peer(stage, binary)).transpose()?;
+pub fn run(
+    stage: &mut Stage,
+    kubesnag: &Synced,
+    peer: Option<Synced>,
+    events: usize,
+) -> Result<()> {
     let peer = peer.as_ref();
     let floor = Finished::run(&stage.curl("resourceVersion=0"))?;
     ensure!(
