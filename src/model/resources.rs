@@ -19,27 +19,36 @@ impl Resources {
     }
 
     pub fn add(&mut self, other: &Resources) {
-        self.extend(other.0.iter().cloned());
+        for (name, amount) in other.iter() {
+            self.combine(name, amount, i64::saturating_add);
+        }
     }
 
     pub fn raise_to(&mut self, other: &Resources) {
         for (name, amount) in other.iter() {
-            self.extend([(name.clone(), amount - self.get(name))]);
+            self.combine(name, amount, i64::max);
+        }
+    }
+
+    /// An amount that is not above zero changes nothing.
+    fn combine(&mut self, resource: &Name, amount: i64, with: impl Fn(i64, i64) -> i64) {
+        if amount <= 0 {
+            return;
+        }
+        match self.0.iter_mut().find(|(name, _)| name == resource) {
+            Some((_, held)) => *held = with(*held, amount),
+            None => {
+                let at = self.0.partition_point(|(name, _)| name < resource);
+                self.0.insert(at, (resource.clone(), amount));
+            }
         }
     }
 }
 
-/// Adds the amounts that are above zero.
 impl Extend<(Name, i64)> for Resources {
     fn extend<I: IntoIterator<Item = (Name, i64)>>(&mut self, amounts: I) {
-        for (resource, amount) in amounts.into_iter().filter(|(_, amount)| *amount > 0) {
-            match self.0.iter_mut().find(|(name, _)| *name == resource) {
-                Some((_, total)) => *total = total.saturating_add(amount),
-                None => {
-                    let at = self.0.partition_point(|(name, _)| *name < resource);
-                    self.0.insert(at, (resource, amount));
-                }
-            }
+        for (name, amount) in amounts {
+            self.combine(&name, amount, i64::saturating_add);
         }
     }
 }

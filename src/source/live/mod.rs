@@ -6,7 +6,6 @@ mod body;
 mod connection;
 mod fault;
 pub(super) mod frames;
-
 mod pace;
 mod protobuf;
 mod stream;

@@ -9,6 +9,7 @@ use super::{
     fault::Fault,
     frames::{Frame, Frames},
     pace::Pace,
+    target::PROTOBUF,
 };
 use crate::source::wire::{self, Format, ListMeta};
 
@@ -20,10 +21,10 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(response: Response<kube::client::Body>, pace: Pace) -> Self {
-        let is_protobuf = response.headers().get(CONTENT_TYPE).is_some_and(|kind| {
-            kind.as_bytes()
-                .starts_with(b"application/vnd.kubernetes.protobuf")
-        });
+        let is_protobuf = response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(PROTOBUF.as_bytes()));
         let format = if is_protobuf {
             Format::Protobuf
         } else {

@@ -4,7 +4,7 @@ use http::{Request, header::ACCEPT, request::Builder};
 
 use crate::model::{Kind, Name};
 
-const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+pub(super) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const JSON: &str = "application/json";
 
 pub struct Plan {

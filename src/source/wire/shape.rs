@@ -37,13 +37,13 @@ thread_local! {
 
 pub fn shape(meta: &Meta, spec: &PodSpec) -> Shared<Shape> {
     let recipe = Recipe::of(meta, spec);
-    LATEST.with_borrow_mut(|latest| {
-        let mut transcript = Transcript(Vec::with_capacity(latest.0.0.len()));
+    LATEST.with_borrow_mut(|(previous, shape)| {
+        let mut transcript = Transcript(Vec::with_capacity(previous.0.len()));
         recipe.hash(&mut transcript);
-        if transcript != latest.0 {
-            *latest = (transcript, Shared::new(recipe.follow()));
+        if transcript != *previous {
+            (*previous, *shape) = (transcript, Shared::new(recipe.follow()));
         }
-        latest.1.clone()
+        shape.clone()
     })
 }
 
